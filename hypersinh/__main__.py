@@ -1,0 +1,3 @@
+from hypersinh.cli import main
+
+main()

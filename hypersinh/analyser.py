@@ -1,0 +1,114 @@
+"""The one analyser behind HTTP, the command line and Python."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from hypersinh.errors import InputError, UnknownModelError, check_limit
+from hypersinh.outcomes import each, fill, good
+from hypersinh.results import ImageBatch, ImageResult, TextBatch, TextResult
+from hypersinh.settings import Settings
+from hypersinh.store.catalogue import Catalogue, Snapshot
+from hypersinh.store.model import Model
+from hypersinh.text.passages import Passages
+from hypersinh.text.reading import read_passages
+from hypersinh.vision.photo import Photo
+from hypersinh.vision.reading import prepare_photo, read_photos
+
+# Rough costs on one core, by which a gate tells quick work from slow.
+SECONDS_PER_CHARACTER = 4e-5
+SECONDS_PER_MEGAPIXEL = 0.015
+SECONDS_PER_IMAGE = 0.01
+
+
+class Analyser:
+    """Classifies texts and images with the live models. It is safe to share between threads.
+
+    Analyser().text("Work has been a lot lately.").predictions["sentiment"].label  # "negative"
+    Analyser(models_dir=Path("models"), only=["topic"])                            # any setting, by name
+    """
+
+    def __init__(self, settings: Settings | None = None, **overrides: Any) -> None:
+        self.settings = Settings(**{**dict(settings or {}), **overrides})
+        self.catalogue = Catalogue(self.settings)
+        self.gate: Callable[[float], AbstractContextManager[object]] = nullcontext
+        """Entered around model work with its expected seconds. The service queues requests here."""
+
+    def text(self, text: str, models: Sequence[str] | None = None) -> TextResult:
+        return self._read_texts([self._checked(text)], models)[0]
+
+    def texts(self, texts: Sequence[str], models: Sequence[str] | None = None) -> TextBatch:
+        """Results in order. A bad text gets a `Failure`, and the rest succeed."""
+        if isinstance(texts, str):
+            raise InputError("texts must be a list of texts.", "texts")
+        checked = each(self._checked, texts)
+        return TextBatch(results=fill(checked, self._read_texts(good(checked), models)))
+
+    def image(self, image: bytes, model: str | None = None, *, detect: bool = True) -> ImageResult:
+        chosen, photo = self._image_model(model), self._open(image)
+        with self.gate(_image_seconds([photo])):
+            return read_photos([prepare_photo(photo, chosen, detect=detect)], chosen)[0]
+
+    def images(self, images: Sequence[bytes], model: str | None = None, *, detect: bool = True) -> ImageBatch:
+        """Results in order. A bad image gets a `Failure`, and the rest succeed."""
+        if isinstance(images, bytes):
+            raise InputError("images must be a list of images.", "images")
+        chosen, opened = self._image_model(model), each(self._open, images)
+        with self.gate(_image_seconds(good(opened))):
+            prepared = fill(opened, each(lambda photo: prepare_photo(photo, chosen, detect=detect), good(opened)))
+            return ImageBatch(results=fill(prepared, read_photos(good(prepared), chosen)))
+
+    def _checked(self, text: str) -> str:
+        if not isinstance(text, str):
+            raise InputError("text must be a string.", "text")
+        check_limit("text", len(text), self.settings.max_text_characters, "characters")
+        if not text.strip():
+            raise InputError("text is blank.", "text")
+        return text
+
+    def _read_texts(self, texts: Sequence[str], names: Sequence[str] | None) -> list[TextResult]:
+        snapshot = self.catalogue.snapshot()
+        models = self._text_models(snapshot, names)
+        if not texts:
+            return []
+        with self.gate(SECONDS_PER_CHARACTER * sum(map(len, texts))):
+            passages = Passages(texts)
+            check_limit("text", len(passages.sentences), self.settings.max_request_sentences, "sentences")
+            results = read_passages(passages, models)
+        if broken := [name for name in names or self.settings.text_models if name in snapshot.problems.keys() - models]:
+            for result in results:
+                result.unavailable = broken
+        return results
+
+    def _text_models(self, snapshot: Snapshot, names: Sequence[str] | None) -> dict[str, Model]:
+        if isinstance(names, str):
+            names = [names]
+        defaults = self.settings.text_models
+        names = (
+            names
+            or [name for name in defaults if name in snapshot.models]
+            or [name for name in defaults if name in snapshot.problems]
+            or [name for name, model in snapshot.models.items() if model.manifest.input == "text"]
+        )
+        if not names:
+            raise UnknownModelError("No text model is on.", "models")
+        models = {name: snapshot.get(name, "models") for name in names}
+        for name, model in models.items():
+            if model.manifest.input != "text":
+                raise InputError(f"Model {name!r} reads images, not text.", "models")
+        return models
+
+    def _open(self, image: bytes) -> Photo:
+        if not isinstance(image, bytes | bytearray):
+            raise InputError("image must be the bytes of an image file.", "image")
+        return Photo(image, self.settings.max_image_megapixels)
+
+    def _image_model(self, name: str | None) -> Model:
+        model = self.catalogue.snapshot().get(name or self.settings.image_model)
+        if model.manifest.input == "text":
+            raise InputError(f"Model {model.version.name!r} reads text, not images.", "model")
+        return model
+
+
+def _image_seconds(photos: Sequence[Photo]) -> float:
+    return sum(SECONDS_PER_IMAGE + SECONDS_PER_MEGAPIXEL * photo.megapixels for photo in photos)

@@ -1,0 +1,80 @@
+"""`hypersinh models`: see the models, and choose which version is live."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hypersinh.errors import BrokenModelError
+
+if TYPE_CHECKING:
+    from hypersinh.store.folders import Store, Version
+
+models = typer.Typer(help="List, inspect, roll back and import models.", no_args_is_help=True)
+
+VERSION_HELP = "A number, or `shipped`, `shipped:1`, `user:2`."
+
+
+@models.command("list")
+def list_models() -> None:
+    """List every version of every model, and mark the live ones."""
+    from rich import box, print
+    from rich.table import Table
+
+    from hypersinh.settings import Settings
+
+    store, only = _store(), Settings().only
+    table = Table("Name", "Version", "State", "Input", "Task", "Labels", "Score", box=box.SIMPLE_HEAD, pad_edge=False)
+    problems = []
+    for name in store.names():
+        if only and name not in only:
+            continue
+        live = None
+        try:
+            live = store.live(name)
+        except BrokenModelError as error:
+            problems.append(str(error))
+        for version in store.versions(name):
+            try:
+                cells = ["live" if version == live else "", *_describe(version)]
+            except BrokenModelError as error:
+                cells = ["broken"]
+                problems.append(str(error))
+            table.add_row(name, f"{version.source}:{version.number}", *cells)
+    print(table)
+    for line in [*problems, f"Your models are kept in {store.user}"]:
+        typer.echo(line)
+
+
+@models.command()
+def show(name: str, version: Annotated[str | None, typer.Argument(help=VERSION_HELP)] = None) -> None:
+    """Show a model's card."""
+    from rich import print
+    from rich.markdown import Markdown
+
+    from hypersinh.store.manifest import CARD_FILE
+
+    found = _store().find(name, version)
+    print(Markdown((found.folder / CARD_FILE).read_text(encoding="utf-8")))
+    typer.echo(f"\n{found} is in {found.folder}")
+
+
+@models.command()
+def use(name: str, version: Annotated[str, typer.Argument(help=VERSION_HELP)]) -> None:
+    """Make a version live, to promote it or to roll back. A running service follows within seconds."""
+    store = _store()
+    found = store.find(name, version)
+    store.use(found)
+    typer.echo(f"{found} is live.")
+
+
+def _store() -> "Store":
+    from hypersinh.settings import Settings
+    from hypersinh.store.folders import Store
+
+    return Store(Settings().models_dir)
+
+
+def _describe(version: "Version") -> list[str]:
+    manifest = version.verified_manifest()
+    headline = next((f"{name} {score:.3f}" for name, score in manifest.scores.items()), "")
+    return [manifest.input, manifest.task, str(len(manifest.labels)), headline]

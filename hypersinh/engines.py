@@ -1,0 +1,49 @@
+"""The two ways to run a network: its ONNX copy, or the Keras file itself."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from hypersinh.arrays import Array, Floats
+from hypersinh.errors import needs_extra
+
+Network = Callable[[Array], Floats]
+
+
+class OnnxNetwork:
+    def __init__(self, file: Path, threads: int = 1) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4  # failures are raised, and need not be logged as well
+        # Shapes vary with every text, and an arena would hold on to the largest request's memory.
+        options.enable_mem_pattern = options.enable_cpu_mem_arena = False
+        # Each model has its own pool, whose idle threads would take cores from the next model.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+        self._input = self._session.get_inputs()[0].name
+        self.width: int = self._session.get_outputs()[0].shape[-1]
+
+    def __call__(self, inputs: Array) -> Floats:
+        outputs: Floats = self._session.run(None, {self._input: inputs})[0]
+        return outputs
+
+
+class KerasNetwork:
+    def __init__(self, file: Path) -> None:
+        self._model = load_keras(file)
+
+    def __call__(self, inputs: Array) -> Floats:
+        return np.asarray(self._model(inputs, training=False))
+
+
+def load_keras(file: Path) -> Any:
+    """Open a `.keras` file in safe mode, with our layers registered."""
+    with needs_extra("train"):
+        import keras
+
+        import hypersinh.activation  # noqa: F401
+
+    return keras.saving.load_model(file, compile=False, safe_mode=True)

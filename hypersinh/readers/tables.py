@@ -1,0 +1,212 @@
+"""Reads CSV, TSV, Excel, JSON and JSON Lines, gzipped or not, as people really save them."""
+
+import csv
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from hypersinh.errors import InputError, UnsupportedFormatError
+
+DELIMITED = (".csv", ".tsv", ".tab", ".txt")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+JSON_FORMS = (".jsonl", ".ndjson", ".json")
+DELIMITERS = ",;\t|"
+HEADER_WITHIN = 30  # rows
+
+csv.field_size_limit(2**31 - 1)
+
+Wanted = Sequence[str | tuple[str, ...]]
+"""The columns that mark the header. A tuple lists names of which any one will do."""
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    rows: Iterator[Row]
+    """Read as needed. None is blank, and each has a cell for every column."""
+
+    def position(self, *names: str) -> int | None:
+        """Where the first of these columns is, whatever its letter case."""
+        keys = [_key(column) for column in self.columns]
+        for key in map(_key, names):
+            if keys.count(key) > 1:
+                raise InputError(f"The table has two columns named {key!r}. Rename one.", "file")
+            if key in keys:
+                return keys.index(key)
+        return None
+
+    def index(self, *names: str) -> int:
+        position = self.position(*names)
+        if position is None:
+            raise _no_header([names])
+        return position
+
+
+def table_suffix(name: str) -> str:
+    return Path(name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def open_table(path: Path, wanted: Wanted) -> Iterator[Table]:
+    """A table on disk. Errors name the file."""
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+            yield read_table(stream, table_suffix(path.name), wanted)  # type: ignore[arg-type]
+    except (InputError, UnsupportedFormatError) as error:
+        raise type(error)(f"{path.name}: {error}", error.field) from None
+
+
+def read_table(stream: IO[bytes], suffix: str, wanted: Wanted) -> Table:
+    """A table from any stream. Errors name lines, and never repeat what is on them."""
+    with _explained():
+        if suffix in WORKBOOKS:
+            table = _read_workbook(stream, wanted)
+        elif suffix in DELIMITED + JSON_FORMS:
+            lines = io.TextIOWrapper(stream, encoding="utf-8-sig")
+            table = _read_json(lines, suffix, wanted) if suffix in JSON_FORMS else _read_delimited(lines, wanted)
+        else:
+            raise UnsupportedFormatError("A table must be .csv, .tsv, .xlsx, .jsonl or .json, gzipped or not.", "file")
+    return Table(table.columns, _filled(table))
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise InputError("The file is not UTF-8 text. In Excel, save it as 'CSV UTF-8' or .xlsx.", "file") from None
+    except (CalamineError, EOFError, gzip.BadGzipFile, zlib.error):
+        raise InputError("The file is damaged, locked with a password, or not what its name says.", "file") from None
+
+
+def _read_delimited(lines: Iterator[str], wanted: Wanted) -> Table:
+    head = list(islice(lines, HEADER_WITHIN))
+    # The separator is whichever one reveals the wanted columns.
+    for skipped, line in enumerate(head):
+        candidates = [
+            (next(csv.reader([line], delimiter=mark, skipinitialspace=True), []), mark) for mark in DELIMITERS
+        ]
+        if headers := [(cells, mark) for cells, mark in candidates if not _missing(cells, wanted)]:
+            columns, mark = max(headers, key=lambda header: len(header[0]))
+            rows = _delimited_rows(chain(head[skipped + 1 :], lines), mark, skipped + 1)
+            if len(columns) == 1:  # a lone column needs no quotes around its commas
+                rows = _delimited_rows(chain(head[skipped + 1 :], lines), "\0", skipped + 1)
+            return Table(columns, rows)
+    guesses = [next(csv.reader([line], delimiter=mark), []) for line in head for mark in DELIMITERS]
+    raise _no_header(min((_missing(cells, wanted) for cells in guesses), key=len, default=wanted))
+
+
+def _delimited_rows(lines: Iterable[str], mark: str, lines_before: int) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=True)
+    line = lines_before + 1
+    try:
+        for cells in reader:
+            yield Row(line, cells)
+            line = lines_before + reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f'Line {line} has a stray quotation mark. Put the whole cell in quotes, and double ("") those inside it.',
+            "file",
+        ) from None
+
+
+def _read_workbook(stream: IO[bytes], wanted: Wanted) -> Table:
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
+    missing, tables = wanted, []
+    for name in workbook.sheet_names:
+        sheet = workbook.get_sheet_by_name(name)
+        rows = (Row(line, [_cell(value) for value in values]) for line, values in enumerate(sheet.iter_rows(), 1))
+        for row in islice(rows, HEADER_WITHIN if sheet.height else 0):
+            missing = min(missing, _missing(row.cells, wanted), key=len)
+            if not _missing(row.cells, wanted):
+                tables.append(Table(row.cells, rows))
+                break
+    if len(tables) > 1:
+        raise InputError(f"{len(tables)} sheets have the wanted columns. Save the one to read as its own file.", "file")
+    if not tables:
+        raise _no_header(missing)
+    return tables[0]
+
+
+def _read_json(lines: IO[str], suffix: str, wanted: Wanted) -> Table:
+    records = _json_records(lines, suffix)
+    head = list(islice(records, 1000))
+    names = {_key(name): name for _, record in head for name in record}
+    if missing := _missing(list(names), wanted):
+        raise _no_header(missing)
+
+    def row(line: int, record: dict[str, Any]) -> Row:
+        values = {_key(name): value for name, value in record.items()}
+        return Row(line, [_cell(values.get(key)) for key in names])
+
+    return Table(list(names.values()), (row(*record) for record in chain(head, records)))
+
+
+def _json_records(lines: IO[str], suffix: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    def parse(text: str, line: int) -> Any:
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"Line {line + getattr(error, 'lineno', 1) - 1} is not valid JSON.", "file") from None
+
+    records: Iterable[tuple[int, Any]]
+    if suffix == ".json":
+        document = parse(lines.read(), 1)
+        records = enumerate(document if isinstance(document, list) else [document], 1)
+    else:
+        records = ((line, parse(text.strip(), line)) for line, text in enumerate(lines, 1) if text.strip())
+    for line, record in records:
+        if not isinstance(record, dict):
+            raise InputError(f"Record {line} is not a JSON object.", "file")
+        yield line, record
+
+
+def _filled(table: Table) -> Iterator[Row]:
+    width, header = len(table.columns), [_key(column) for column in table.columns]
+    with _explained():
+        for line, cells in table.rows:
+            if "".join(cells[width:]).strip():
+                raise InputError(
+                    f"Line {line} has {len(cells)} cells, and the header {width}. "
+                    "Put quotes around text that holds the separator.",
+                    "file",
+                )
+            # Files that were joined end to end repeat their header.
+            if "".join(cells).strip() and not (_key(cells[0]) == header[0] and list(map(_key, cells)) == header):
+                yield Row(line, cells[:width] + [""] * (width - len(cells)))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list) and not any(isinstance(item, list) for item in value):
+        return "|".join(map(_cell, value))
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value).replace("\r\n", "\n")
+
+
+def _key(name: str) -> str:
+    return " ".join(name.replace("_", " ").split()).strip("\ufeff").casefold()
+
+
+def _missing(cells: Sequence[str], wanted: Wanted) -> Wanted:
+    keys = set(map(_key, cells))
+    return [names for names in wanted if keys.isdisjoint(map(_key, [names] if isinstance(names, str) else names))]
+
+
+def _no_header(missing: Wanted) -> InputError:
+    names = " and no ".join(repr(name) if isinstance(name, str) else " or ".join(map(repr, name)) for name in missing)
+    return InputError(f"The table has no {names} column. It needs a header row that names its columns.", "file")

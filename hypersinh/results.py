@@ -1,0 +1,102 @@
+"""What the analyser returns. These are also the API's replies."""
+
+from http import HTTPStatus
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from hypersinh.errors import HypersinhError
+
+Source = Literal["shipped", "user"]
+OMIT_IF_NONE = Field(exclude_if=lambda value: value is None)
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, use_attribute_docstrings=True, hide_input_in_errors=True)
+
+
+class Prediction(Result):
+    """One model's reading. A label that is absent is no evidence that a person is safe."""
+
+    label: Annotated[str | None, OMIT_IF_NONE] = None
+    """The best label, from a binary or multiclass model."""
+    labels: Annotated[list[str] | None, OMIT_IF_NONE] = None
+    """Every label over its threshold, best first, from a multilabel model."""
+    value: Annotated[float | None, OMIT_IF_NONE] = None
+    """The estimate, from a regression model with one target."""
+    values: Annotated[dict[str, float] | None, OMIT_IF_NONE] = None
+    """The estimates, from a regression model with several targets."""
+    scores: Annotated[dict[str, float] | None, OMIT_IF_NONE] = None
+    """A calibrated score from 0 to 1 for each label."""
+    uncertain: bool
+    """The model is often wrong at this score, or cannot read this language."""
+    source: Source
+    version: int
+    evidence: Annotated[dict[str, list[int]] | None, OMIT_IF_NONE] = None
+    """For a whole text read by sentence: the indices of the sentences behind each label."""
+
+    def answer(self) -> str:
+        """The reading as one table cell, in the form that training reads."""
+        if self.scores is None:
+            return "|".join(f"{value:g}" for value in (self.values or {"": self.value}).values())
+        return self.label or "|".join(self.labels or [])
+
+
+class SentenceResult(Result):
+    start: int
+    """Offset in code points, in the text as sent."""
+    end: int
+    predictions: dict[str, Prediction]
+
+
+class TextResult(Result):
+    predictions: dict[str, Prediction]
+    sentences: list[SentenceResult]
+    unavailable: Annotated[list[str] | None, OMIT_IF_NONE] = None
+    """Default models that are broken, and so did not read this text."""
+
+
+class FaceResult(Result):
+    box: tuple[int, int, int, int]
+    """x, y, width and height, in upright pixels."""
+    predictions: dict[str, Prediction]
+
+
+class ImageResult(Result):
+    predictions: dict[str, Prediction] = {}
+    """Filled by a whole-image model."""
+    faces: list[FaceResult] = []
+    """Filled by a face model, largest first."""
+
+
+class Problem(Result):
+    """An error, as in RFC 9457."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    field: Annotated[str | None, OMIT_IF_NONE] = None
+    """The input at fault."""
+
+    @classmethod
+    def of(cls, status: int, detail: str, field: str | None = None) -> Self:
+        return cls(title=HTTPStatus(status).phrase, status=status, detail=detail, field=field)
+
+
+class Failure(Result):
+    """A batch item that could not be read."""
+
+    error: Problem
+
+    @classmethod
+    def of(cls, error: HypersinhError) -> Self:
+        return cls(error=Problem.of(error.status, str(error), error.field))
+
+
+class TextBatch(Result):
+    results: list[TextResult | Failure]
+
+
+class ImageBatch(Result):
+    results: list[ImageResult | Failure]

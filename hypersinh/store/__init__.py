@@ -1,0 +1,1 @@
+"""Model folders on disk, and the loaded models that are being served."""

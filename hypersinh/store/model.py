@@ -1,0 +1,113 @@
+"""A loaded model: prepared input in, scores and predictions out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hypersinh.arrays import Array, Floats, Pixels
+from hypersinh.engines import Network
+from hypersinh.errors import BrokenModelError
+from hypersinh.results import Prediction
+from hypersinh.store.folders import Version
+from hypersinh.store.manifest import Manifest, PixelFeatures, WordFeatures
+from hypersinh.text.encoder import Encoder
+from hypersinh.text.passages import Passages
+from hypersinh.text.pooling import pool_scores
+from hypersinh.text.words import bucket_ids, ngram_hashes, pad_ids
+
+VALUES_PER_RUN = 65_536  # bounds a run's memory, whatever the size of the batch
+NEAR_MISS = 0.5  # of a label's threshold
+
+
+@dataclass(frozen=True)
+class Model:
+    version: Version
+    manifest: Manifest
+    network: Network
+    encoder: Encoder | None = None
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """An image model's height, width and channels."""
+        assert isinstance(self.manifest.preparation, PixelFeatures)
+        return self.manifest.preparation.shape
+
+    def score_images(self, images: Sequence[Pixels]) -> Floats:
+        return self._run(images)
+
+    def score_passages(self, passages: Passages) -> tuple[Floats, Floats]:
+        """Scores for each sentence, and for each whole text."""
+        if self.encoder:
+            sentences = self._run(passages.sentence_vectors(self.encoder))
+        else:
+            sentences = self._score_words([sentence.text for sentence in passages.sentences])
+        if self.manifest.unit == "sentence":
+            labels, multilabel = self.manifest.labels, self.manifest.task == "multilabel"
+            return sentences, np.array(
+                [pool_scores(sentences[s], labels, multilabel=multilabel) for s in passages.spans]
+            )
+        if self.encoder:
+            return sentences, self._run(passages.text_vectors(self.encoder))
+        return sentences, self._score_words(passages.texts)
+
+    def predictions(self, scores: Floats) -> list[Prediction]:
+        """One prediction for each row of scores."""
+        return [self._prediction(row) for row in scores.astype(np.float64).round(6).tolist()]
+
+    def warm_up(self) -> None:
+        if self.manifest.input == "text":
+            self.score_passages(Passages(["A first sentence. A second one."]))
+        else:
+            self.score_images([np.zeros(self.shape, np.uint8)])
+
+    @cached_property
+    def _thresholds(self) -> list[float]:
+        return [self.manifest.thresholds[label] for label in self.manifest.labels]
+
+    def _prediction(self, row: list[float]) -> Prediction:
+        manifest, source, version = self.manifest, self.version.source, self.version.number
+        scores = dict(zip(manifest.labels, row, strict=True))
+        if manifest.task == "regression":
+            value, values = (row[0], None) if len(row) == 1 else (None, scores)
+            return Prediction(value=value, values=values, uncertain=False, source=source, version=version)
+
+        if manifest.task != "multilabel":
+            best = max(row)
+            label, uncertain = manifest.labels[row.index(best)], best < manifest.uncertain_below
+            return Prediction(label=label, scores=scores, uncertain=uncertain, source=source, version=version)
+
+        near = [
+            entry
+            for entry in zip(row, self._thresholds, manifest.labels, strict=True)
+            if entry[0] >= NEAR_MISS * entry[1]
+        ]
+        labels = [label for score, threshold, label in sorted(near, reverse=True) if score >= threshold]
+        uncertain = scores[labels[0]] < manifest.uncertain_below if labels else bool(near)
+        return Prediction(labels=labels, scores=scores, uncertain=uncertain, source=source, version=version)
+
+    def _score_words(self, texts: Sequence[str]) -> Floats:
+        assert isinstance(self.manifest.preparation, WordFeatures)
+        rows = [bucket_ids(ngram_hashes(text), self.manifest.preparation.buckets) for text in texts]
+        step = max(1, VALUES_PER_RUN // max(16, *map(len, rows)))
+        batches = (pad_ids(rows[first : first + step]) for first in range(0, len(rows), step))
+        return self._finish([self.network(batch) for batch in batches])
+
+    def _run(self, rows: Sequence[Array] | Array) -> Floats:
+        step = max(1, VALUES_PER_RUN // rows[0].size)
+        batches = (np.asarray(rows[first : first + step], np.float32) for first in range(0, len(rows), step))
+        return self._finish([self.network(batch) for batch in batches])
+
+    def _finish(self, batches: list[Floats]) -> Floats:
+        outputs = np.concatenate(batches)
+        if not np.isfinite(outputs).all():
+            raise BrokenModelError(
+                f"Model {self.version} gave a score that is not a number. Retrain it or roll it back."
+            )
+        return label_scores(outputs, self.manifest.task)
+
+
+def label_scores(outputs: Floats, task: str) -> Floats:
+    """A column per label. A binary network has one output, which is the second label's score."""
+    return np.hstack([1 - outputs, outputs]) if task == "binary" else outputs
