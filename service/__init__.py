@@ -1,0 +1,1 @@
+"""The Flask REST service, and the gunicorn set-up that runs it."""

@@ -1,0 +1,34 @@
+"""Prometheus metrics. Labels come from the app's own routes, never from a request."""
+
+import os
+import time
+
+from flask import Flask, Response, request
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
+
+BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
+
+
+def install(app: Flask) -> None:
+    registry = CollectorRegistry()
+    requests = Counter("hypersinh_requests", "Requests answered.", ["route", "status"], registry=registry)
+    seconds = Histogram("hypersinh_request_seconds", "Time to answer.", ["route"], buckets=BUCKETS, registry=registry)
+    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # under gunicorn, report the sum over all workers
+        registry = CollectorRegistry()
+        MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+
+    @app.before_request
+    def start() -> None:
+        request.environ["hypersinh.started"] = time.perf_counter()
+
+    @app.after_request
+    def record(response: Response) -> Response:
+        route = request.url_rule.rule if request.url_rule else "other"
+        requests.labels(route, response.status_code).inc()
+        seconds.labels(route).observe(time.perf_counter() - request.environ["hypersinh.started"])
+        return response
+
+    @app.get("/metrics")
+    def metrics() -> Response:
+        return Response(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,105 @@
+"""The routes. Each validates, calls the analyser and returns its result."""
+
+from contextlib import suppress
+
+from hypersinh.analyser import Analyser
+from hypersinh.errors import BrokenModelError, HypersinhError, check_limit
+from hypersinh.outcomes import each, fill, good
+from hypersinh.results import ImageBatch, ImageResult, TextBatch, TextResult
+from hypersinh.vision.photo import Photo
+
+from .bodies import image_body, json_body, query
+from .openapi import Api, file_upload, raw_bytes
+from .schemas import (
+    Health,
+    ImageBatchRequest,
+    ImageOptions,
+    ImageRequest,
+    ModelInfo,
+    ModelList,
+    TextBatchRequest,
+    TextRequest,
+    decode_image,
+)
+
+
+def add_routes(api: Api, analyser: Analyser) -> None:
+    _add_text_routes(api, analyser)
+    _add_image_routes(api, analyser)
+    _add_status_routes(api, analyser)
+
+
+def _add_text_routes(api: Api, analyser: Analyser) -> None:
+    limits = analyser.settings
+
+    @api.post("/v1/text", TextRequest)
+    def text() -> TextResult:
+        """Read a text, sentence by sentence and as a whole."""
+        body = json_body(TextRequest)
+        return analyser.text(body.text, body.models)
+
+    @api.post("/v1/text/batch", TextBatchRequest)
+    def text_batch() -> TextBatch:
+        """Read several texts. A bad one holds `error`, and the rest succeed."""
+        body = json_body(TextBatchRequest)
+        check_limit("texts", len(body.texts), limits.max_batch_items, "items")
+        characters = sum(len(text) for text in body.texts if isinstance(text, str))
+        check_limit("texts", characters, limits.max_request_characters, "characters")
+        return analyser.texts(body.texts, body.models)
+
+
+def _add_image_routes(api: Api, analyser: Analyser) -> None:
+    limits = analyser.settings
+
+    @api.post("/v1/image", ImageRequest, query=ImageOptions, also=file_upload("image") | raw_bytes())
+    def image() -> ImageResult:
+        """Classify an image, or each face in it."""
+        options = query(ImageOptions)
+        return analyser.image(image_body(), options.model, detect=options.detect)
+
+    @api.post("/v1/image/batch", ImageBatchRequest, query=ImageOptions)
+    def image_batch() -> ImageBatch:
+        """Classify several images. A bad one holds `error`, and the rest succeed."""
+        options, body = query(ImageOptions), json_body(ImageBatchRequest)
+        check_limit("images", len(body.images), limits.max_batch_items, "items")
+        images = each(decode_image, body.images)
+        check_megapixels("images", good(images), analyser)
+        batch = analyser.images(good(images), options.model, detect=options.detect)
+        return ImageBatch(results=fill(images, batch.results))
+
+
+def check_megapixels(field: str, images: list[bytes], analyser: Analyser) -> None:
+    """Refuse a request whose images are too large together, from their headers alone."""
+    total = 0.0
+    for image in images:
+        with suppress(HypersinhError):  # a bad image fails alone, later
+            total += Photo(image, analyser.settings.max_image_megapixels).megapixels
+    check_limit(field, round(total, 3), analyser.settings.max_request_megapixels, "megapixels")
+
+
+def _add_status_routes(api: Api, analyser: Analyser) -> None:
+    catalogue = analyser.catalogue
+
+    @api.get("/v1/models")
+    def models() -> ModelList:
+        """List the models being served."""
+        snapshot = catalogue.snapshot()
+        infos = [ModelInfo.of(model, catalogue.store.versions(name)) for name, model in snapshot.models.items()]
+        return ModelList(models=infos, problems=dict(snapshot.problems))
+
+    @api.get("/v1/models/<name>")
+    def model(name: str) -> ModelInfo:
+        """Describe one model: its labels, versions and scores."""
+        return ModelInfo.of(catalogue.snapshot().get(name, "name"), catalogue.store.versions(name))
+
+    @api.get("/livez")
+    def livez() -> Health:
+        """Check that the process answers."""
+        return Health()
+
+    @api.get("/readyz")
+    def readyz() -> Health:
+        """Check that models are loaded and warm."""
+        if not catalogue.snapshot().models:
+            raise BrokenModelError("No model could be loaded. The log says why.")
+        return Health()

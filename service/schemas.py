@@ -1,0 +1,108 @@
+"""The shapes of requests, and of the replies that only the service gives."""
+
+import binascii
+from difflib import get_close_matches
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation
+
+from hypersinh.errors import InputError
+from hypersinh.results import Result, Source
+from hypersinh.store.folders import Version
+from hypersinh.store.manifest import Task
+from hypersinh.store.model import Model
+
+ModelNames = Annotated[list[str] | None, Field(min_length=1, max_length=64, fail_fast=True)]
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, hide_input_in_errors=True, use_attribute_docstrings=True
+    )
+
+
+class TextRequest(Schema):
+    text: str = Field(min_length=1, examples=["Work has been a lot lately."])
+    models: ModelNames = Field(default=None, examples=[["sentiment", "topic"]])
+    """By default, those of sentiment, emotion and topic that are on."""
+
+
+class TextBatchRequest(Schema):
+    # Items are checked one by one later, so that a bad one fails alone.
+    texts: list[SkipValidation[str]] = Field(examples=[["I slept well.", "The rent is late again."]])
+    models: ModelNames = Field(default=None, examples=[["sentiment", "topic"]])
+    """By default, those of sentiment, emotion and topic that are on."""
+
+
+class ImageOptions(Schema):
+    model: str | None = None
+    """By default, expression."""
+    detect: bool = True
+    """For a face model: find the faces, or take the whole image as one."""
+
+
+class ImageRequest(Schema):
+    image: str
+    """The image file in base64, or as a data URL."""
+
+
+class ImageBatchRequest(Schema):
+    images: list[SkipValidation[str]]
+    """Image files in base64, or as data URLs."""
+
+
+class VersionInfo(Result):
+    source: Source
+    version: int
+
+
+class ModelInfo(VersionInfo):
+    name: str
+    input: Literal["text", "image", "face"]
+    task: Task
+    labels: list[str]
+    thresholds: dict[str, float]
+    scores: dict[str, float]
+    """Headline scores on held-out data."""
+    versions: list[VersionInfo]
+    """Every stored version, live or not."""
+
+    @classmethod
+    def of(cls, model: Model, versions: list[Version]) -> Self:
+        return cls(
+            name=model.version.name,
+            source=model.version.source,
+            version=model.version.number,
+            versions=[VersionInfo(source=version.source, version=version.number) for version in versions],
+            **model.manifest.model_dump(include={"input", "task", "labels", "thresholds", "scores"}),
+        )
+
+
+class ModelList(Result):
+    models: list[ModelInfo]
+    problems: dict[str, str]
+    """By name, why a live version is not being served."""
+
+
+class Health(Result):
+    status: Literal["ok"] = "ok"
+
+
+def decode_image(encoded: object, field: str = "image") -> bytes:
+    """The bytes of an image sent as base64, with or without line breaks and padding, or as a data URL."""
+    if isinstance(encoded, str):
+        digits = "".join(encoded.partition(",")[2 if encoded.startswith("data:") else 0].split()).rstrip("=")
+        try:
+            standard = digits.replace("-", "+").replace("_", "/") + "=" * (-len(digits) % 4)
+            return binascii.a2b_base64(standard, strict_mode=True)
+        except ValueError:
+            pass
+    raise InputError(f"{field} is not base64 or a data URL. Send the file itself, not its address or path.", field)
+
+
+def unknown_field(name: str) -> tuple[str, str]:
+    """An unknown field's name and message. Only a near miss is repeated, since any other name may be content."""
+    known = {field for schema in Schema.__subclasses__() for field in schema.model_fields}
+    if close := get_close_matches(name[:40].lower(), sorted(known - {name}), n=1, cutoff=0.7):
+        return name[:40], f"Unknown field; the nearest known one is '{close[0]}'"
+    return name if name in known else "(unknown)", "Unknown field; see /docs for those allowed"

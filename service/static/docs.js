@@ -1,0 +1,2 @@
+// Without `validatorUrl: null`, Swagger UI sends the description's address to an outside validator.
+SwaggerUIBundle({ url: "openapi.json", dom_id: "#docs", validatorUrl: null });
