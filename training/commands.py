@@ -1,0 +1,111 @@
+"""`hypersinh train`, `evaluate` and `models import`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from hypersinh.cli.options import with_options
+from hypersinh.errors import needs_extra
+
+from .options import ImageOptions, TextOptions
+
+train = typer.Typer(help="Train a model on your own data.", no_args_is_help=True, pretty_exceptions_enable=False)
+
+Name = Annotated[str, typer.Option(help="The name to serve it under.")]
+
+
+@train.command()
+@with_options(TextOptions)
+def text(
+    data: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV, TSV, xlsx or JSON Lines.")],
+    name: Name,
+    **options: Any,
+) -> None:
+    """Train a fully connected network on a table of texts and labels."""
+    from . import train_text
+
+    train_text(data, name, **options)
+
+
+@train.command()
+@with_options(ImageOptions)
+def image(
+    data: Annotated[Path, typer.Argument(exists=True, help="A folder per class, a table of files, or .npz.")],
+    name: Name,
+    **options: Any,
+) -> None:
+    """Train a convolutional network on labelled images."""
+    from . import train_image
+
+    train_image(data, name, **options)
+
+
+@train.command()
+def builtin(
+    name: Annotated[str, typer.Argument(help="A shipped model's name.")],
+    data: Annotated[Path, typer.Option(exists=True, file_okay=False, help="The folder of public data sets.")],
+) -> None:
+    """Rebuild a shipped model, as a new version in your models folder."""
+    with needs_extra("train"):
+        from .recipes import rebuild
+
+    rebuild(name, data)
+
+
+def evaluate(
+    name: str,
+    data: Annotated[Path, typer.Argument(exists=True, help="Labelled data, in any form that training takes.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
+    version: Annotated[str | None, typer.Option(help="A version other than the live one.")] = None,
+    text_column: Annotated[str, typer.Option(help="The column of texts.")] = "text",
+    file_column: Annotated[str, typer.Option(help="The column of image paths.")] = "file",
+    label_column: Annotated[str, typer.Option(help="The column of labels.")] = "label",
+) -> None:
+    """Score a model on labelled data."""
+    with needs_extra("train"):
+        from .console import show_markdown
+        from .evaluation import evaluate_model
+
+    scores = evaluate_model(
+        name,
+        data,
+        version=version,
+        text_column=text_column,
+        file_column=file_column,
+        label_column=label_column,
+    )
+    if as_json:
+        typer.echo(scores.to_json())
+    else:
+        show_markdown(scores.tables())
+
+
+def import_model(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A .keras image classifier.")],
+    name: Name,
+    labels: Annotated[
+        str | None, typer.Option(help="Its labels in order, with commas between.", show_default="0,1,2...")
+    ] = None,
+    pixels: Annotated[
+        Literal["0-1", "0-255", "-1-1"] | None,
+        typer.Option(help="The range that it expects.", show_default="0-255 if it rescales its input, else 0-1"),
+    ] = None,
+    task: Annotated[
+        Literal["binary", "multiclass", "multilabel", "regression"] | None,
+        typer.Option(help="By default, inferred from its output."),
+    ] = None,
+    faces: Annotated[bool, typer.Option("--faces", help="Feed it the faces in a photo, not the whole.")] = False,
+) -> None:
+    """Serve your own Keras image model."""
+    with needs_extra("train"):
+        from .importing import import_keras
+
+    names = [label.strip() for label in labels.split(",")] if labels else None
+    import_keras(file, name, labels=names, pixels=pixels, task=task, faces=faces)
+
+
+def add_commands(cli: typer.Typer, models: typer.Typer) -> None:
+    cli.add_typer(train, name="train")
+    cli.command()(evaluate)
+    models.command("import")(import_model)

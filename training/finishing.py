@@ -1,0 +1,84 @@
+"""Turns a fitted network into a calibrated, scored and documented model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hypersinh.arrays import Array
+from hypersinh.store.manifest import Manifest
+from hypersinh.store.model import label_scores
+
+from . import plots
+from .baselines import score_baseline
+from .calibration import fit_scale, label_thresholds, uncertain_below, with_output
+from .cards import Card
+from .features import Dataset
+from .fitting import Fit, predict
+from .scoring import Scores, decide, score
+
+SAMPLE_ROWS = 64
+
+
+@dataclass
+class Finished:
+    network: Any
+    manifest: Manifest
+    card: Card
+    scores: Scores
+    sample: Array
+
+
+def finish(dataset: Dataset, fit: Fit) -> Finished:
+    features, targets, split = dataset.features, dataset.targets, dataset.split
+    network = _calibrated(dataset, fit)
+    manifest = Manifest(
+        input=dataset.input,
+        task=targets.task,
+        labels=targets.labels,
+        preparation=features.preparation,
+        training={
+            **fit.choices._asdict(),
+            "loss": fit.objective.loss_name,
+            "epoch_kept": fit.history.best_epoch,
+        },
+    )
+    if targets.task != "regression":
+        held_out = (
+            label_scores(predict(network, features, split.validation), targets.task),
+            targets.values[split.validation],
+        )
+        thresholds = label_thresholds(*held_out).tolist() if targets.task == "multilabel" else []
+        chosen = {
+            "thresholds": dict(zip(targets.labels, thresholds, strict=False)),
+            "uncertain_below": uncertain_below(*held_out),
+        }
+        manifest = manifest.model_copy(update=chosen)
+
+    answers = decide(label_scores(predict(network, features, split.test), targets.task), manifest)
+    results = targets.task, targets.labels, targets.values[split.test], answers
+    scores = score(*results)
+    card = Card(
+        sections={
+            "Data": "{:,} rows trained it, {:,} stopped and calibrated it, and {:,} tested it.".format(
+                *map(len, split)
+            ),
+            "Test scores": scores.tables(score_baseline(dataset)),
+        },
+        pictures={
+            "confusion": plots.confusion(*results),
+            "learning": plots.learning_curves(fit.history.loss, fit.history.validation_loss),
+        },
+    )
+    manifest = manifest.model_copy(update={"scores": scores.summary})
+    return Finished(network, manifest, card, scores, features.batch(split.validation[:SAMPLE_ROWS]))
+
+
+def _calibrated(dataset: Dataset, fit: Fit) -> Any:
+    task, rows, objective = dataset.targets.task, dataset.split.validation, fit.objective
+    if task == "regression":
+        return with_output(fit.network, task, objective.spread, objective.centre)
+    # Weighing a label's rows raised its odds by that weight. Its threshold takes over that job.
+    inflation = np.log(objective.label_weights) if task == "multilabel" else 0
+    scale, shift = fit_scale(predict(fit.network, dataset.features, rows) - inflation, objective.expected(rows), task)
+    return with_output(fit.network, task, scale, shift - scale * inflation)

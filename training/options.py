@@ -1,0 +1,83 @@
+"""The choices that a run takes. Each field is a command-line option and a keyword argument."""
+
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from hypersinh.store.manifest import Task
+
+Activation = Literal["hyper-sinh", "relu", "leaky-relu", "elu", "sigmoid", "tanh"]
+
+
+class Hyperparameters(NamedTuple):
+    """Every choice about the network and its fitting, settled."""
+
+    layers: int
+    units: int
+    dropout: float
+    weight_decay: float
+    learning_rate: float
+    batch_size: int
+    epochs: int
+    patience: int
+    activation: Activation = "hyper-sinh"
+    loss: str | None = None
+    seed: int = 0
+
+
+class Options(BaseModel):
+    """A choice that is left out follows from the data."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+    task: Task | None = None
+    """By default, inferred from the labels."""
+    label_column: str = "label"
+    """The column of labels, with | between several. For several regression targets, columns with commas between."""
+    group_column: str | None = None
+    """A column, such as the client, whose rows stay on one side of the split."""
+    validation: Path | None = None
+    """Your own validation data, which stops training and sets the thresholds."""
+    test: Path | None = None
+    """Your own test data, which is only scored."""
+    activation: Activation = "hyper-sinh"
+    """The hidden activation."""
+    loss: str | None = None
+    """A Keras loss, such as huber or binary_focal_crossentropy, in place of the task's."""
+    layers: int | None = Field(default=None, ge=1, le=32)
+    """Hidden layers, or convolutions."""
+    units: int | None = Field(default=None, ge=1, le=8192)
+    """Units in each hidden layer, or filters in the first convolution."""
+    dropout: float | None = Field(default=None, ge=0, lt=1)
+    """The share of values dropped in training."""
+    weight_decay: float | None = Field(default=None, ge=0)
+    """AdamW's weight decay."""
+    learning_rate: float | None = Field(default=None, gt=0)
+    """The peak rate, which then falls along a cosine."""
+    batch_size: int | None = Field(default=None, ge=1)
+    """Rows in each step."""
+    epochs: int | None = Field(default=None, ge=1)
+    """The most passes over the data."""
+    patience: int | None = Field(default=None, ge=0)
+    """Stop after this many epochs with no gain on validation data. 0 never stops early."""
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    """The same seed, data and machine give the same model."""
+
+    def over(self, defaults: Hyperparameters) -> Hyperparameters:
+        chosen: dict[str, Any] = self.model_dump(include=set(Hyperparameters._fields), exclude_none=True)
+        return defaults._replace(**chosen)
+
+
+class TextOptions(Options):
+    text_column: str = "text"
+    """The column of texts."""
+    features: Literal["auto", "encoder", "words"] = "auto"
+    """The shipped English encoder, or hashed words for any language and size."""
+
+
+class ImageOptions(Options):
+    file_column: str = "file"
+    """In a table, the column of image paths, relative to the table."""
+    image_size: int | None = Field(default=None, ge=8, le=512)
+    """The side that images are resized to. By default their own, up to 64."""

@@ -1,0 +1,21 @@
+"""Recipes that rebuild the shipped models from public data."""
+
+from importlib import import_module
+from pathlib import Path
+
+from hypersinh.errors import UnknownModelError
+from hypersinh.settings import Settings
+
+RECIPES = {
+    "sentiment": "text",
+    "emotion": "text",
+    "topic": "text",
+    "mnist": "paper_images",
+    "cifar10": "paper_images",
+}
+
+
+def rebuild(name: str, data: Path, settings: Settings | None = None) -> None:
+    if name not in RECIPES:
+        raise UnknownModelError(f"There is no recipe for {name!r}. The recipes are: {', '.join(RECIPES)}.")
+    import_module(f".{RECIPES[name]}", __name__).rebuild(name, data, settings or Settings())

@@ -1,0 +1,91 @@
+"""Stratified splits that keep duplicates, and each client's rows, on one side."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from hypersinh.arrays import Integers
+from hypersinh.errors import InputError
+
+from .console import say
+from .targets import Targets, check_counts
+
+TRAIN, VALIDATION, TEST = range(3)
+MAX_HELD_OUT = 5_000  # rows in a split that we make
+
+
+class Split(NamedTuple):
+    train: Integers
+    validation: Integers
+    test: Integers
+
+
+def split_rows(
+    targets: Targets, contents: Sequence[Hashable], groups: Sequence[str], sides: Integers, seed: int
+) -> Split:
+    """`sides` marks the rows of the user's own splits. Those that are missing are drawn from the rest."""
+    families = _families(contents, groups)
+    leaked = (sides == TRAIN) & np.isin(families, families[sides != TRAIN])
+    if leaked.any():
+        say(f"Leaving out {leaked.sum():,} training rows that share a text, image or group with held-out rows.")
+    sides = np.where(leaked, -1, sides)
+    pool = np.flatnonzero(sides == TRAIN)
+    if targets.task != "regression":
+        check_counts(targets.labels, targets.values[pool])
+
+    share = min(0.15 if len(pool) < 2_000 else 0.1, MAX_HELD_OUT / max(1, len(pool)))
+    needed = [side for side in (VALIDATION, TEST) if side not in sides]
+    if len(pool):
+        sides[pool] = _draw(_strata(targets, pool), families[pool], needed, share, np.random.default_rng(seed))
+    split = Split(*(np.flatnonzero(sides == side) for side in (TRAIN, VALIDATION, TEST)))
+    if not all(map(len, split)):
+        raise InputError(
+            f"The data has {len(set(families[pool]))} distinct texts, images or groups to train on, which is too few "
+            "to set some aside for validation and testing. Add more, or give --validation and --test."
+        )
+    return split
+
+
+def _families(contents: Sequence[Hashable], groups: Sequence[str]) -> Integers:
+    """One number for all the rows that are linked by equal content or a shared group."""
+    first_seen: dict[tuple[str, Hashable], int] = {}
+    links = [
+        (row, first_seen.setdefault(key, row))
+        for row, (content, group) in enumerate(zip(contents, groups, strict=True))
+        for key in [("content", content), *([("group", group)] if group else [])]
+    ]
+    graph = coo_array((np.ones(len(links)), tuple(np.array(links).T)), shape=(len(contents), len(contents)))
+    families: Integers = connected_components(graph, directed=False)[1]
+    return families
+
+
+def _strata(targets: Targets, rows: Integers) -> Integers:
+    """Each row's rarest label, numbered from the rarest up. For regression, its quantile."""
+    values = targets.values[rows]
+    if targets.task == "regression":
+        return values[:, 0].argsort(kind="stable").argsort() * min(10, max(1, len(rows) // 20)) // len(rows)
+    by_rarity = values[:, values.sum(axis=0).argsort(kind="stable")] > 0
+    return np.where(by_rarity.any(axis=1), by_rarity.argmax(axis=1), by_rarity.shape[1])
+
+
+def _draw(
+    strata: Integers, families: Integers, needed: list[int], share: float, random: np.random.Generator
+) -> Integers:
+    _, families, sizes = np.unique(families, return_inverse=True, return_counts=True)
+    family_strata = np.full(len(sizes), strata.max())
+    np.minimum.at(family_strata, families, strata)
+    sides = np.full(len(sizes), TRAIN)
+    for stratum in np.unique(family_strata):
+        members = random.permutation(np.flatnonzero(family_strata == stratum))
+        quota = share * sizes[members].sum()
+        # The largest family always trains, so that no label is held out entirely.
+        spare = list(np.delete(members, sizes[members].argmax()))
+        for later, side in reversed(list(enumerate(reversed(needed)))):
+            taken = 0
+            while len(spare) > (later if taken else 0) and (not taken or taken + sizes[spare[-1]] / 2 <= quota):
+                taken += sizes[spare[-1]]
+                sides[spare.pop()] = side
+    return sides[families]

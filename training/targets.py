@@ -1,0 +1,138 @@
+"""From labels as people write them to a task, its labels and a matrix of targets."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hypersinh.arrays import Floats
+from hypersinh.errors import InputError
+from hypersinh.store.manifest import Task
+
+from .examples import Examples
+
+MIN_ROWS = 5
+MAX_LABELS = 2_000
+
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_WHOLE = re.compile(r"([+-]?\d+)(?:[.,]0{1,2})?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True)
+class Targets:
+    task: Task
+    labels: list[str]
+    values: Floats
+    """A row per example and a column per label: 0 or 1, or the number to predict."""
+
+    def describe(self) -> str:
+        shown = ", ".join(self.labels[:12]) + (", ..." if len(self.labels) > 12 else "")
+        noun = "target" if self.task == "regression" else "label"
+        return f"{self.task}, with {len(self.labels)} {noun}{'s' * (len(self.labels) > 1)} ({shown})"
+
+
+def label_key(label: str) -> str:
+    """What the spellings of one label have in common: `Work` and `work `, or `1` and `1.0`."""
+    return _tidy(label).casefold()
+
+
+def infer_targets(examples: Examples[Any], task: Task | None = None, label_column: str = "label") -> Targets:
+    rows = [_parts(label) for label in examples.labels]
+    task = task or _infer_task(rows, several_columns="," in label_column)
+    if task == "regression":
+        names = [name.strip() for name in label_column.split(",")]
+        width = Counter(map(len, rows)).most_common(1)[0][0]
+        labels = names if len(names) >= width else [f"{names[0]}_{index + 1}" for index in range(width)]
+        return encode_targets(examples, task, labels)
+
+    spellings: dict[str, str] = {}
+    counts = Counter(label for row in rows for label in row)
+    for label in sorted(counts, key=lambda label: (counts[label], label), reverse=True):
+        spellings.setdefault(label_key(label), label)
+    labels = sorted(
+        spellings.values(),
+        key=lambda label: (int(label) if _WHOLE.fullmatch(label) else math.inf, label.casefold()),
+    )
+    if len(labels) > MAX_LABELS:
+        raise InputError(
+            f"There are {len(labels):,} labels; the limit is {MAX_LABELS:,}. For numbers, use --task regression."
+        )
+    if task == "binary" and len(labels) != 2:
+        raise InputError(f"A binary task needs 2 labels; there are {len(labels)}.")
+    if len(labels) < (1 if task == "multilabel" else 2):
+        raise InputError(f"Training needs at least 2 different labels; there {'is 1' if labels else 'are none'}.")
+    return encode_targets(examples, task, labels)
+
+
+def encode_targets(examples: Examples[Any], task: Task, labels: list[str]) -> Targets:
+    """Targets for labels that are already settled."""
+    columns = {label_key(label): column for column, label in enumerate(labels)}
+    values = np.zeros((len(examples), len(labels)), np.float64 if task == "regression" else np.float32)
+    for row, label, place in zip(values, examples.labels, examples.places, strict=True):
+        parts = _parts(label)
+        if task == "regression":
+            row[:] = _numbers(parts, len(labels), place)
+            continue
+        if not parts and task != "multilabel":
+            raise InputError(f"{place} has no label. Label or remove it, or use --task multilabel if none applies.")
+        for part in parts:
+            if label_key(part) not in columns:
+                raise InputError(
+                    f"{place} has the label {part[:40]!r}, which is not among the model's: {', '.join(labels)}."
+                )
+            row[columns[label_key(part)]] = 1
+        if task != "multilabel" and row.sum() > 1:
+            raise InputError(f"{place} has several labels, but the task is {task}.")
+    return Targets(task, labels, values)
+
+
+def check_counts(labels: Sequence[str], values: Floats) -> None:
+    counts = dict(zip(labels, values.sum(axis=0).astype(int).tolist(), strict=True))
+    rare = [
+        f"Label {label[:40]!r} has {count} row{'s' * (count != 1)}"
+        for label, count in counts.items()
+        if count < MIN_ROWS
+    ]
+    if rare:
+        more = f" (and {len(rare) - 5} more labels are short)" if len(rare) > 5 else ""
+        hint = " If these are amounts, use --task regression." if all(map(_NUMBER.fullmatch, labels)) else ""
+        raise InputError(f"{'. '.join(rare[:5])}{more}; {MIN_ROWS} are needed. Add rows or merge it.{hint}")
+
+
+def _infer_task(rows: list[list[str]], *, several_columns: bool) -> Task:
+    distinct = {label for row in rows for label in row}
+    fractional = any(_NUMBER.fullmatch(label) and not _WHOLE.fullmatch(label) for label in distinct)
+    # Mostly numbers is enough, so that a stray "n/a" is reported and does not turn amounts into classes.
+    if several_columns or (
+        fractional and sum(bool(_NUMBER.fullmatch(label)) for label in distinct) > len(distinct) / 2
+    ):
+        return "regression"
+    if any(len(set(map(label_key, row))) > 1 for row in rows):
+        return "multilabel"
+    return "binary" if len(set(map(label_key, distinct))) == 2 else "multiclass"
+
+
+def _tidy(label: str) -> str:
+    tidy = " ".join(unicodedata.normalize("NFC", label).replace("\u200b", "").replace("−", "-").split())
+    return whole[1].lstrip("+") if (whole := _WHOLE.fullmatch(tidy)) else tidy
+
+
+def _parts(label: str) -> list[str]:
+    return [part for part in map(_tidy, label.split("|")) if part]
+
+
+def _numbers(parts: list[str], width: int, place: str) -> list[float]:
+    if len(parts) != width:
+        raise InputError(f"{place} has {len(parts)} target values, and the others {width}.")
+    for part in parts:
+        if _THOUSANDS.fullmatch(part):
+            raise InputError(f"{place}: the comma in {part} may mark thousands or decimals. Remove it, or use a point.")
+        if not _NUMBER.fullmatch(part) or not math.isfinite(float(part.replace(",", "."))):
+            raise InputError(f"{place}: regression needs a plain number, not {part[:40]!r}.")
+    return [float(part.replace(",", ".")) for part in parts]
