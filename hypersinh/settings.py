@@ -36,6 +36,8 @@ class Settings(BaseSettings):
     """The models that read a text when a request names none."""
     image_model: str = "expression"
     """The model that reads an image when a request names none."""
+    date_order: Literal["day-first", "month-first"] | None = None
+    """How to read a journal's dates such as 03/04/2026, when no other date in it tells."""
     engine: Engine = "onnx"
     """Run each model's ONNX copy, or its Keras file."""
     threads: PositiveInt | None = None
@@ -54,6 +56,8 @@ class Settings(BaseSettings):
 
     max_body_bytes: PositiveInt = 25 * 2**20
     """Bytes in a request body."""
+    max_unpacked_bytes: PositiveInt = 50 * 2**20
+    """Bytes in a Word or Excel file, once unpacked."""
     max_text_characters: PositiveInt = 200_000
     """Characters in one text."""
     max_request_characters: PositiveInt = 1_000_000

@@ -1,0 +1,1 @@
+"""Tools that tests in several folders share. `tests/conftest.py` offers them as fixtures."""
