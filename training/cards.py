@@ -20,6 +20,8 @@ class Card:
     """Markdown, by heading."""
     pictures: dict[str, bytes] = field(default_factory=dict)
     """PNG files, by name without the suffix."""
+    files: dict[str, bytes] = field(default_factory=dict)
+    """Other files that travel with the model, by name."""
 
     def write(self, folder: Path, name: str, manifest: Manifest) -> None:
         sections = dict(self.sections)
@@ -36,6 +38,8 @@ class Card:
         (folder / CARD_FILE).write_text("\n\n".join(parts) + "\n", encoding="utf-8")
         for stem, picture in self.pictures.items():
             (folder / f"{stem}.png").write_bytes(picture)
+        for file, content in self.files.items():
+            (folder / file).write_bytes(content)
 
 
 def _summary(manifest: Manifest) -> str:

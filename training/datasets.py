@@ -88,7 +88,7 @@ def _targets(examples: Examples[Input], options: Options) -> Targets:
 def _split(
     targets: Targets, contents: Sequence[str | bytes], groups: list[str], sides: Integers, options: Options
 ) -> Split:
-    split = split_rows(targets, contents, groups, sides, options.seed)
+    split = split_rows(targets, contents, groups, sides)
     say("Rows: {:,} to train, {:,} to validate, {:,} to test.".format(*map(len, split)))
     return split
 

@@ -161,7 +161,6 @@ def _train(network: Any, batches: Iterator[Any], steps: int, title: str) -> floa
     total = 0.0
     with progress_bar() as bar:
         for batch in bar.track(batches, total=steps, description=title):
-            network.reset_metrics()
             total += float(network.train_on_batch(*batch))
             if not math.isfinite(total):
                 break

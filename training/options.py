@@ -41,6 +41,10 @@ class Options(BaseModel):
     """Your own validation data, which stops training and sets the thresholds."""
     test: Path | None = None
     """Your own test data, which is only scored."""
+    check: Path | None = None
+    """Labelled data on which a new version must hold up to go live. Shipped text models carry their own."""
+    from_: str | None = None
+    """Correct this model (NAME or NAME:VERSION) with the data, in place of training a new one."""
     activation: Activation = "hyper-sinh"
     """The hidden activation."""
     loss: str | None = None
@@ -81,3 +85,5 @@ class ImageOptions(Options):
     """In a table, the column of image paths, relative to the table."""
     image_size: int | None = Field(default=None, ge=8, le=512)
     """The side that images are resized to. By default their own, up to 64."""
+    mirror: bool | None = None
+    """Also train on mirrored images. By default, only if the labels do not depend on left and right."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 Command = Callable[..., None]
 
@@ -19,8 +20,8 @@ def with_options(model: type[BaseModel], without: Collection[str] = ()) -> Calla
         added = []
         for name, field in model.model_fields.items():
             if name not in without:
-                default = False if field.default is None else str(field.default)
-                option = typer.Option(help=field.description, show_default=default)
+                default = False if field.default is None or field.default is False else str(field.default)
+                option = typer.Option(_flags(name, field), help=field.description, show_default=default)
                 kind: Any = field.annotation
                 annotation = Annotated[kind | None, option]
                 added.append(
@@ -36,3 +37,14 @@ def with_options(model: type[BaseModel], without: Collection[str] = ()) -> Calla
         return wrapper
 
     return decorate
+
+
+def flag(name: str) -> str:
+    """A field's name on the command line: `batch_size` is `--batch-size`, and `from_` is `--from`."""
+    return "--" + name.rstrip("_").replace("_", "-")
+
+
+def _flags(name: str, field: FieldInfo) -> str:
+    """A switch that is not off by default can also be turned off."""
+    reversible = field.annotation in (bool, bool | None) and field.default is not False
+    return f"{flag(name)}/{flag('no_' + name)}" if reversible else flag(name)
