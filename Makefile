@@ -1,0 +1,53 @@
+# Each target installs what it needs into .venv. Pass options on with ARGS: make serve ARGS="--port 9000"
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+
+.PHONY: help install serve test lint format docs bench soak constraints
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
+
+install: .venv/.everything ## Install everything: serving, training and the development tools
+
+serve: .venv/.serving ## Serve the models, without TensorFlow
+	$(BIN)/hypersinh serve $(ARGS)
+
+test: install ## Run the tests
+	$(BIN)/pytest $(ARGS)
+
+lint: install ## Check style and types
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+format: install ## Put the style right
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+docs: install ## Write docs/reference.md from the commands and the settings
+	$(BIN)/python docs/make_reference.py > docs/reference.md
+
+bench: install ## Compare serving speed with other servers (needs wrk)
+	$(BIN)/python -m benchmarks.serving $(ARGS)
+
+soak: install ## Watch memory and latency over many requests
+	$(BIN)/python -m benchmarks.soak $(ARGS)
+
+constraints: install ## Pin new dependencies; ARGS=--upgrade moves every pin
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file constraints.txt $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.serving: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing the service into .venv"
+	$(INSTALL) .
+	@touch $@
+
+.venv/.everything: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing everything into .venv, which takes a few minutes"
+	$(INSTALL) '.[train,ray,dev]'
+	@touch .venv/.serving $@
