@@ -3,12 +3,18 @@
 Importing this module registers everything that `keras.saving.load_model` needs to open our models.
 """
 
+import functools
+import math
+from collections.abc import Callable
 from typing import Any
 
 import keras
 from keras import ops
 
 Tensor = Any
+
+SERIES_LIMIT = 0.05
+FUSED_FROM_VALUES = 1_000  # in one example; a smaller layer gains less than compiling costs
 
 
 def hyper_sinh(x: Tensor) -> Tensor:
@@ -17,13 +23,16 @@ def hyper_sinh(x: Tensor) -> Tensor:
     hyper_sinh(-2.0)  # -2.0
     hyper_sinh(1.0)   # 0.3917
     """
-    # Each branch sees only its own side: an unused exp that overflows would make the gradient NaN.
+    x = ops.convert_to_tensor(x)
+    if not keras.backend.is_float_dtype(x.dtype):
+        x = ops.cast(x, keras.config.floatx())
+    # exp sees only its own side: an unused branch that overflows would still make the gradient NaN.
     positive = ops.relu(x)
-    negative = x - positive
     growth = ops.exp(positive)
-    # One exp is far cheaper than sinh, but cancels near zero, where two terms of the series are exact.
-    twice_sinh = ops.where(positive < 0.05, positive * (2 + positive * positive / 3), growth - 1 / growth)
-    return twice_sinh / 6 + negative * negative * negative / 4
+    # One exp is far cheaper than sinh, but cancels near zero. There a single cubic serves both sides:
+    # x**3 / 4 on the left, and on the right x / 3 + x**3 / 18, which is sinh's series to float32's last digit.
+    cubic = positive / 3 + ops.square(x) * (x / 4 - positive * (1 / 4 - 1 / 18))
+    return ops.where(x > SERIES_LIMIT, (growth - 1 / growth) / 6, cubic)
 
 
 class HyperSinh(keras.layers.Layer):
@@ -33,8 +42,14 @@ class HyperSinh(keras.layers.Layer):
         super().__init__(**kwargs)
         self.supports_masking = True
 
-    def call(self, inputs: Tensor) -> Tensor:
+    def call(self, inputs: Tensor, training: bool = False) -> Tensor:
+        # Only in training, so that an exported graph holds plain operations.
+        if training and keras.backend.backend() == "tensorflow" and _is_large(inputs):
+            return _fused_hyper_sinh()(inputs)
         return hyper_sinh(inputs)
+
+    def compute_output_shape(self, input_shape: tuple[int | None, ...]) -> tuple[int | None, ...]:
+        return input_shape
 
 
 class SoftBound(keras.layers.Layer):
@@ -53,6 +68,35 @@ class SoftBound(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "bound": self.bound}
+
+
+def _is_large(inputs: Tensor) -> bool:
+    """A size that varies counts as small, since each new one would be compiled afresh."""
+    return math.prod(size or 0 for size in inputs.shape[1:]) >= FUSED_FROM_VALUES
+
+
+@functools.cache
+def _fused_hyper_sinh() -> Callable[[Tensor], Tensor]:
+    """`hyper_sinh` and its gradient, each compiled on its own.
+
+    On a CPU, Keras leaves TensorFlow uncompiled, which suits convolutions but makes each small operation
+    of the formula a pass over memory.
+    """
+    import tensorflow
+
+    def gradient(x: Tensor, upstream: Tensor) -> Tensor:
+        with tensorflow.GradientTape() as tape:
+            tape.watch(x)
+            values = hyper_sinh(x)
+        return tape.gradient(values, x, upstream)
+
+    forward, backward = (
+        tensorflow.function(function, jit_compile=True, reduce_retracing=True) for function in (hyper_sinh, gradient)
+    )
+    fused: Callable[[Tensor], Tensor] = tensorflow.custom_gradient(
+        lambda x: (forward(x), lambda upstream: backward(x, upstream))
+    )
+    return fused
 
 
 for serializable in (hyper_sinh, HyperSinh, SoftBound):

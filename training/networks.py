@@ -24,6 +24,16 @@ def activate(values: Tensor, name: Activation) -> Tensor:
     return activation_layer(name)(SoftBound()(values) if name == "hyper-sinh" else values)
 
 
+def suits_xla(network: Any) -> bool:
+    """On a CPU, TensorFlow's own convolutions are two to three times as fast as XLA's."""
+    if keras.backend.backend() != "tensorflow":
+        return True
+    import tensorflow
+
+    convolves = any(isinstance(layer, layers.Conv2D) for layer in network.layers)
+    return not convolves or bool(tensorflow.config.list_physical_devices("GPU"))
+
+
 def dense_layers(values: Tensor, outputs: int, choices: Hyperparameters) -> Tensor:
     for _ in range(choices.layers):
         values = layers.Dropout(choices.dropout)(activate(layers.Dense(choices.units)(values), choices.activation))

@@ -12,12 +12,14 @@ from hypersinh.arrays import Array, Integers, Pixels
 from hypersinh.cores import usable_cores
 from hypersinh.store.manifest import PixelFeatures
 
-from .console import track
+from .augmentation import Augmentation, may_mirror
+from .console import say, track
 from .examples import Picture, open_photo, picture_pixels
 from .features import Features, epochs_for
 from .networks import image_network
 from .options import Hyperparameters
 from .splits import Split
+from .targets import Targets
 
 Shape = tuple[int, int, int]
 
@@ -41,6 +43,7 @@ class PixelGrids(Features):
     ) -> None:
         self.preparation = PixelFeatures(shape=shape)
         self.shape = shape
+        self.augmentation = Augmentation(shift=max(1, min(shape[:2]) // 16))
         self._file = folder / "pixels"
         self.digests: list[bytes] = []
         """Equal for equal images."""
@@ -49,6 +52,16 @@ class PixelGrids(Features):
                 for pixels in pool.map(lambda picture: read(picture, shape), pictures[start : start + DECODED_AT_ONCE]):
                     stream.write(pixels.tobytes())
                     self.digests.append(hashlib.sha256(pixels.tobytes()).digest())
+
+    def choose_augmentation(self, targets: Targets, split: Split, mirror: bool | None = None) -> None:
+        """Settle how training images are varied. By default, a probe decides whether they are mirrored."""
+        reason = "as asked"
+        if mirror is None:
+            mirror, reason = may_mirror(self.batch, targets, split)
+        say(f"Mirroring: {'on' if mirror else 'off'}, {reason}.")
+        # A number to predict may well be a position, which a shift would falsify.
+        shift = 0 if targets.task == "regression" else self.augmentation.shift
+        self.augmentation = Augmentation(shift, mirror)
 
     def defaults(self, rows: int) -> Hyperparameters:
         batch_size = 64 if rows > 2_000 else 16
@@ -73,12 +86,7 @@ class PixelGrids(Features):
         return np.asarray(stored[rows], np.float32)
 
     def training_batch(self, rows: Integers, random: np.random.Generator) -> Array:
-        """Each image is moved a little."""
-        height, width, _ = self.shape
-        reach = max(1, min(height, width) // 16)
-        padded = np.pad(self.batch(rows), ((0, 0), (reach, reach), (reach, reach), (0, 0)), mode="edge")
-        corners = random.integers(0, 2 * reach + 1, (len(rows), 2))
-        return np.stack([image[y : y + height, x : x + width] for image, (y, x) in zip(padded, corners, strict=True)])
+        return self.augmentation.apply(self.batch(rows), random)
 
     def baseline_inputs(self, split: Split) -> tuple[Integers, Any, Any]:
         stride = -(-max(self.shape[:2]) // BASELINE_SIDE)

@@ -1,37 +1,46 @@
 """The paper's image networks, shipped as examples."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hypersinh.settings import Settings
 
-from .. import paper_networks
+from ..augmentation import Augmentation
 from ..datasets import image_dataset
+from ..features import Dataset
 from ..finishing import finish
-from ..fitting import fit_dataset
-from ..options import Activation, Hyperparameters, ImageOptions
+from ..fitting import Fit, fit_dataset
+from ..options import Hyperparameters, ImageOptions
+from ..paper import networks
 from ..pipeline import release
+from ..pixel_features import PixelGrids
 from ..workspace import workspace
-from .sources import CIFAR10, MNIST, Source, credits
+from .sources import CIFAR10, FASHION_MNIST, MNIST, Source, credits
 
 
 class Recipe(NamedTuple):
     source: Source
-    network: Callable[[Activation], Any]
     labels: str
     epochs: int
+    augmentation: Augmentation
     expects: str
 
 
 RECIPES = {
-    "mnist": Recipe(MNIST, paper_networks.mnist, "0 1 2 3 4 5 6 7 8 9", 15, "one light digit, centred on black"),
+    "mnist": Recipe(MNIST, "0,1,2,3,4,5,6,7,8,9", 20, Augmentation(shift=1), "one light digit, centred on black"),
+    "fashion-mnist": Recipe(
+        FASHION_MNIST,
+        "T-shirt/top,Trouser,Pullover,Dress,Coat,Sandal,Shirt,Sneaker,Bag,Ankle boot",
+        25,
+        Augmentation(),  # a network without convolutions only loses by shifts
+        "one light garment, shoe or bag, centred on black",
+    ),
     "cifar10": Recipe(
         CIFAR10,
-        paper_networks.cifar10,
-        "airplane automobile bird cat deer dog frog horse ship truck",
-        20,
+        "airplane,automobile,bird,cat,deer,dog,frog,horse,ship,truck",
+        60,
+        Augmentation(shift=2, mirror=True),
         "one of its ten subjects, filling the picture",
     ),
 }
@@ -39,26 +48,33 @@ RECIPES = {
 
 def rebuild(name: str, data: Path, settings: Settings) -> None:
     recipe = RECIPES[name]
-    file = recipe.source.locate(data)
+    with workspace(settings.cache_dir, name, "builtin") as folder:
+        finished = finish(*fit_recipe(name, data, folder))
+        for unused in ("layers", "units", "dropout"):
+            del finished.manifest.training[unused]
+        finished.manifest.training.update(recipe.augmentation._asdict())
+        finished.card.sections["Data"] += "\n\n" + credits([recipe.source])
+        finished.card.sections["Limits"] = (
+            "This is the network of Parisi et al. (arXiv:2011.07661), trained for longer and at a falling rate. "
+            f"It is an example: it expects {recipe.expects}, and gives one of its labels to anything else."
+        )
+        release(finished, name, settings)
+
+
+def fit_recipe(name: str, data: Path, folder: Path) -> tuple[Dataset, Fit]:
+    recipe = RECIPES[name]
+    dataset = image_dataset(recipe.source.locate(data), ImageOptions(mirror=recipe.augmentation.mirror), folder)
+    dataset = replace(dataset, targets=replace(dataset.targets, labels=recipe.labels.split(",")))
+    assert isinstance(dataset.features, PixelGrids)
+    dataset.features.augmentation = recipe.augmentation
     choices = Hyperparameters(
         layers=0,
         units=0,
         dropout=0,
-        weight_decay=0,
-        learning_rate=0.001,
-        batch_size=64,
+        weight_decay=0.05,
+        learning_rate=0.002,
+        batch_size=128,
         epochs=recipe.epochs,
         patience=0,
     )
-    with workspace(settings.cache_dir, name, "builtin") as folder:
-        dataset = image_dataset(file, ImageOptions(), folder)
-        dataset = replace(dataset, targets=replace(dataset.targets, labels=recipe.labels.split()))
-        finished = finish(dataset, fit_dataset(dataset, choices, folder, build=lambda: recipe.network("hyper-sinh")))
-        for unused in ("layers", "units", "dropout"):
-            del finished.manifest.training[unused]
-        finished.card.sections["Data"] += "\n\n" + credits([recipe.source])
-        finished.card.sections["Limits"] = (
-            "This is the network of Parisi et al. (arXiv:2011.07661), trained with small shifts and a falling rate. "
-            f"It is an example: it expects {recipe.expects}, and gives one of its labels to anything else."
-        )
-        release(finished, name, settings)
+    return dataset, fit_dataset(dataset, choices, folder, build=lambda: networks.IMAGES[name]("hyper-sinh"))

@@ -5,8 +5,8 @@ from typing import Any
 import keras
 from keras import layers
 
-from .networks import activation_layer
-from .options import Activation
+from ..networks import activation_layer
+from ..options import Activation
 
 BAG_WORDS = 10_000
 
@@ -42,6 +42,9 @@ def mnist(activation: Activation) -> Any:
         layers.Dropout(0.5),
         layers.Dense(10),
     )
+
+
+IMAGES = {"cifar10": cifar10, "fashion-mnist": fashion_mnist, "mnist": mnist}
 
 
 def word_bag(activation: Activation, classes: int) -> Any:

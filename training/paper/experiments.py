@@ -1,0 +1,46 @@
+"""The paper's five experiments: what it published, and how we train where it does not say."""
+
+from typing import NamedTuple
+
+MEASURES = ("accuracy", "precision", "recall", "f1")
+PAPER_ACTIVATIONS = ("hyper-sinh", "relu", "sigmoid", "tanh")
+ACTIVATIONS = (*PAPER_ACTIVATIONS, "leaky-relu", "elu")
+PRODUCT = "train"
+"""Stands in an activation's place for the product's own network and defaults."""
+
+
+class Experiment(NamedTuple):
+    title: str
+    epochs: int
+    batch_size: int
+    accuracy: tuple[float, float, float, float]
+    """As published, in the order of PAPER_ACTIVATIONS."""
+    precision_and_f1: dict[str, tuple[float, float]]
+    """As published, where they are not the accuracy."""
+
+    def published(self, activation: str) -> dict[str, float] | None:
+        if activation not in PAPER_ACTIVATIONS:
+            return None
+        accuracy = self.accuracy[PAPER_ACTIVATIONS.index(activation)]
+        precision, f1 = self.precision_and_f1.get(activation, (accuracy, accuracy))
+        return dict(zip(MEASURES, (accuracy, precision, accuracy, f1), strict=True))
+
+
+# Epochs and batch sizes are our assumptions: those of the Keras tutorials that the networks match.
+EXPERIMENTS = {
+    "cifar10": Experiment(
+        "CIFAR-10", 10, 32, (0.70, 0.71, 0.10, 0.69), {"hyper-sinh": (0.70, 0.69), "sigmoid": (0.01, 0.02)}
+    ),
+    "fashion-mnist": Experiment(
+        "Fashion-MNIST", 10, 32, (0.85, 0.88, 0.89, 0.88), {"hyper-sinh": (0.87, 0.86), "tanh": (0.89, 0.88)}
+    ),
+    "mnist": Experiment("MNIST", 15, 128, (0.99, 0.99, 0.98, 0.99), {}),
+    "reuters": Experiment(
+        "Reuters",
+        5,
+        32,
+        (0.80, 0.80, 0.80, 0.81),
+        {"hyper-sinh": (0.79, 0.79), "relu": (0.80, 0.79), "sigmoid": (0.79, 0.78), "tanh": (0.81, 0.80)},
+    ),
+    "imdb": Experiment("IMDB", 5, 32, (0.86, 0.87, 0.86, 0.86), {"hyper-sinh": (0.87, 0.86)}),
+}

@@ -1,0 +1,114 @@
+"""Trains one cell: the paper's network with one activation, or the product's own network on the same split."""
+
+import csv
+import math
+import time
+from pathlib import Path
+from typing import Any, cast
+
+import keras
+import numpy as np
+
+from hypersinh.cores import usable_cores
+from hypersinh.errors import TrainingError
+from hypersinh.settings import Settings
+from hypersinh.store.catalogue import Catalogue
+
+from ..console import progress_bar
+from ..datasets import image_dataset, text_dataset
+from ..features import Dataset
+from ..finishing import finish
+from ..fitting import fit_dataset, seed_everything
+from ..networks import suits_xla
+from ..options import Activation, ImageOptions, TextOptions
+from ..scoring import Scores, score
+from ..workspace import workspace
+from . import networks
+from .cells import Cell
+from .data import PaperData, Rows
+from .experiments import EXPERIMENTS, MEASURES, PRODUCT
+
+TEXT_VALIDATION_SHARE = 0.1
+PREDICTION_ROWS = 500
+
+
+def train_cell(name: str, activation: str, seed: int, data: PaperData, epochs: int | None = None) -> Cell:
+    """`epochs` replaces the usual number."""
+    keras.backend.clear_session()
+    started = time.perf_counter()
+    try:
+        if activation == PRODUCT:
+            scores = _product_scores(name, seed, data, epochs)
+        else:
+            scores = _paper_scores(name, cast(Activation, activation), seed, data, epochs or EXPERIMENTS[name].epochs)
+        measured = {measure: round(scores.summary[measure], 4) for measure in MEASURES}
+    except TrainingError:
+        measured = None
+    seconds = round(time.perf_counter() - started, 1)
+    return Cell(experiment=name, activation=activation, seed=seed, scores=measured, seconds=seconds, device=_device())
+
+
+def _paper_scores(name: str, activation: Activation, seed: int, data: PaperData, epochs: int) -> Scores:
+    """Adam at its default rate. A text network overfits within a few epochs, so its best one is kept."""
+    seed_everything(seed)
+    train, test = data.network_inputs
+    network = networks.word_bag(activation, data.class_count) if data.is_text else networks.IMAGES[name](activation)
+    network.compile(
+        "adam", keras.losses.SparseCategoricalCrossentropy(from_logits=True), jit_compile=suits_xla(network)
+    )
+    with progress_bar() as bar:
+        task = bar.add_task("Epochs", total=epochs)
+
+        def after_epoch(_: int, logs: dict[str, float]) -> None:
+            if not math.isfinite(logs["loss"]):
+                raise TrainingError("Training diverged.")
+            bar.advance(task)
+
+        stopping = [keras.callbacks.EarlyStopping(patience=1, restore_best_weights=True)] if data.is_text else []
+        network.fit(
+            train,
+            data.train.classes,
+            batch_size=EXPERIMENTS[name].batch_size,
+            epochs=epochs,
+            validation_split=TEXT_VALIDATION_SHARE if data.is_text else 0,
+            callbacks=[keras.callbacks.LambdaCallback(on_epoch_end=after_epoch), *stopping],
+            verbose=0,
+        )
+    answers = network.predict(test, batch_size=PREDICTION_ROWS, verbose=0).argmax(axis=1)
+    one_hot = np.eye(network.output_shape[-1], dtype=np.float32)
+    return score("multiclass", list(map(str, range(len(one_hot)))), one_hot[data.test.classes], one_hot[answers])
+
+
+def _product_scores(name: str, seed: int, data: PaperData, epochs: int | None) -> Scores:
+    """What `hypersinh train` does with no options, short of publishing."""
+    settings = Settings()
+    with workspace(settings.cache_dir, name, "reproduce", seed, epochs, data.train.classes) as folder:
+        dataset = _product_dataset(data, folder, settings)
+        choices = dataset.features.defaults(len(dataset.split.train))
+        choices = choices._replace(seed=seed, epochs=epochs or choices.epochs)
+        return finish(dataset, fit_dataset(dataset, choices, folder)).scores
+
+
+def _product_dataset(data: PaperData, folder: Path, settings: Settings) -> Dataset:
+    write = _write_texts if data.is_text else _write_images
+    train, test = write(data.train, folder / "train"), write(data.test, folder / "test")
+    if data.is_text:
+        return text_dataset(train, TextOptions(test=test), Catalogue(settings))
+    return image_dataset(train, ImageOptions(test=test), folder)
+
+
+def _write_texts(rows: Rows, stem: Path) -> Path:
+    with stem.with_suffix(".csv").open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream).writerows([("text", "label"), *zip(rows.inputs, rows.classes, strict=True)])
+    return stem.with_suffix(".csv")
+
+
+def _write_images(rows: Rows, stem: Path) -> Path:
+    np.savez(stem, x=rows.inputs, y=rows.classes)
+    return stem.with_suffix(".npz")
+
+
+def _device() -> str:
+    placed: Any = keras.ops.zeros(1)
+    on_gpu = any(word in str(placed.device).lower() for word in ("gpu", "cuda"))
+    return f"{keras.backend.backend()}, {'GPU' if on_gpu else f'{usable_cores()}-core CPU'}"
