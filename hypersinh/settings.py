@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from platformdirs import user_cache_path, user_data_path
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 Engine = Literal["onnx", "keras"]
@@ -49,6 +49,8 @@ class Settings(BaseSettings):
     """The port to listen on."""
     workers: PositiveInt | None = None
     """Worker processes. By default one a core, up to 8."""
+    idle_seconds: PositiveInt = 30
+    """How long a client may be silent, between requests or within one."""
     api_key: SecretStr | None = None
     """The bearer key for `/v1` and `/metrics`."""
     allowed_hosts: Names = ()
@@ -56,6 +58,8 @@ class Settings(BaseSettings):
 
     max_body_bytes: PositiveInt = 25 * 2**20
     """Bytes in a request body."""
+    max_json_values: PositiveInt = 250_000
+    """Strings and list items in a JSON body."""
     max_unpacked_bytes: PositiveInt = 50 * 2**20
     """Bytes in a Word or Excel file, once unpacked."""
     max_text_characters: PositiveInt = 200_000
@@ -74,3 +78,14 @@ class Settings(BaseSettings):
     """Turns in a transcript, or entries in a journal."""
     max_frames: PositiveInt = 1_000
     """Frames sent with a transcript."""
+
+    @field_validator("api_key")
+    @classmethod
+    def _sendable(cls, key: SecretStr | None) -> SecretStr | None:
+        """A key read from a file often ends in a line break, which no header can carry."""
+        if key is None:
+            return None
+        text = key.get_secret_value().strip()
+        if not (text and text.isascii() and text.isprintable()):
+            raise ValueError("a key must be printable ASCII, and not blank")
+        return SecretStr(text)

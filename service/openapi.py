@@ -6,7 +6,7 @@ from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any, NamedTuple, get_args, get_type_hints
 
-from flask import Flask, Response
+from flask import Flask, Response, request
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
@@ -14,6 +14,7 @@ from hypersinh.results import Problem
 
 from .access import GUARDED_PATHS
 from .problems import MEDIA_TYPE
+from .schemas import NoOptions
 
 Json = dict[str, Any]
 View = Callable[..., BaseModel | Response]
@@ -89,6 +90,8 @@ class Api:
 
     def _add(self, route: Route) -> None:
         def respond(**arguments: str) -> Response:
+            if route.body and not route.query and request.query_string:
+                NoOptions.model_validate(request.args.to_dict())
             reply = route.view(**arguments)
             if isinstance(reply, Response):
                 return reply

@@ -1,6 +1,7 @@
 """The shapes of requests, and of the replies that only the service gives."""
 
 import binascii
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Annotated, Literal, Self
 
@@ -11,6 +12,8 @@ from hypersinh.results import Result, Source
 from hypersinh.store.folders import Version
 from hypersinh.store.manifest import Task
 from hypersinh.store.model import Model
+
+_FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 ModelNames = Annotated[list[str] | None, Field(min_length=1, max_length=64, fail_fast=True)]
 
@@ -32,6 +35,10 @@ class TextBatchRequest(Schema):
     texts: list[SkipValidation[str]] = Field(examples=[["I slept well.", "The rent is late again."]])
     models: ModelNames = Field(default=None, examples=[["sentiment", "topic"]])
     """By default, those of sentiment, emotion and topic that are on."""
+
+
+class NoOptions(Schema):
+    """The query of a route that takes none, so that an option put there is refused and not ignored."""
 
 
 class ImageOptions(Schema):
@@ -91,18 +98,18 @@ class Health(Result):
 def decode_image(encoded: object, field: str = "image") -> bytes:
     """The bytes of an image sent as base64, with or without line breaks and padding, or as a data URL."""
     if isinstance(encoded, str):
-        digits = "".join(encoded.partition(",")[2 if encoded.startswith("data:") else 0].split()).rstrip("=")
-        try:
-            standard = digits.replace("-", "+").replace("_", "/") + "=" * (-len(digits) % 4)
-            return binascii.a2b_base64(standard, strict_mode=True)
-        except ValueError:
-            pass
+        with suppress(ValueError):
+            digits = encoded.partition(",")[2] if encoded.startswith("data:") else encoded
+            standard = digits.encode("ascii").translate(_FROM_URL_SAFE, delete=b" \t\r\n").rstrip(b"=")
+            return binascii.a2b_base64(standard + b"=" * (-len(standard) % 4), strict_mode=True)
     raise InputError(f"{field} is not base64 or a data URL. Send the file itself, not its address or path.", field)
 
 
 def unknown_field(name: str) -> tuple[str, str]:
     """An unknown field's name and message. Only a near miss is repeated, since any other name may be content."""
     known = {field for schema in Schema.__subclasses__() for field in schema.model_fields}
-    if close := get_close_matches(name[:40].lower(), sorted(known - {name}), n=1, cutoff=0.7):
+    if name in known:
+        return name, "Not allowed here; see /docs for what goes in this route's body and what in its query"
+    if close := get_close_matches(name[:40].lower(), sorted(known), n=1, cutoff=0.7):
         return name[:40], f"Unknown field; the nearest known one is '{close[0]}'"
-    return name if name in known else "(unknown)", "Unknown field; see /docs for those allowed"
+    return "(unknown)", "Unknown field; see /docs for those allowed"

@@ -16,6 +16,8 @@ from hypersinh.settings import Settings
 from tests.support import tiny_models
 from tests.support.processes import Server, run_command
 
+NO_DATA = "Set TEST_DATA to a folder of the public data sets."
+
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 hypothesis.settings.load_profile("seeded")
 
@@ -50,7 +52,7 @@ def shared_data():
     """The public data sets and image samples, which are not part of the project."""
     folder = Path(os.environ.get("TEST_DATA", tiny_models.ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
-        pytest.skip("Set TEST_DATA to a folder of the public data sets.")
+        pytest.skip(NO_DATA)
     return folder
 
 
@@ -127,3 +129,22 @@ def serve(models_dir, tmp_path_factory):
 def cli():
     """`cli("models", "list", only="mood")`: the real command in a new process, with settings by name."""
     return run_command
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _required((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _required((yield))
+
+
+def _required(report):
+    """In CI, a test that lacks a program fails. Only the public data sets may be absent."""
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[-1]
+        if NO_DATA not in reason:
+            report.outcome, report.longrepr = "failed", f"CI allows no skips. {reason}"
+    return report

@@ -7,7 +7,8 @@ import typer
 from hypersinh.errors import BrokenModelError
 
 if TYPE_CHECKING:
-    from hypersinh.store.folders import Store, Version
+    from hypersinh.store.folders import Store
+    from hypersinh.store.manifest import Manifest
 
 models = typer.Typer(help="List, inspect, roll back and import models.", no_args_is_help=True)
 
@@ -18,12 +19,14 @@ VERSION_HELP = "A number, or `shipped`, `shipped:1`, `user:2`."
 def list_models() -> None:
     """List every version of every model, and mark the live ones."""
     from rich import box, print
-    from rich.table import Table
+    from rich.table import Column, Table
 
     from hypersinh.settings import Settings
 
     store, only = _store(), Settings().only
-    table = Table("Name", "Version", "State", "Input", "Task", "Labels", "Score", box=box.SIMPLE_HEAD, pad_edge=False)
+    headings = "Name", "Version", "State", "Input", "Task", "Labels", "Score"
+    columns = (Column(heading, overflow="fold", no_wrap=heading in ("Name", "Version")) for heading in headings)
+    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     problems = []
     for name in store.names():
         if only and name not in only:
@@ -35,13 +38,13 @@ def list_models() -> None:
             problems.append(str(error))
         for version in store.versions(name):
             try:
-                cells = ["live" if version == live else "", *_describe(version)]
+                cells = ["live" if version == live else "", *_describe(store.verify(version))]
             except BrokenModelError as error:
                 cells = ["broken"]
                 problems.append(str(error))
             table.add_row(name, f"{version.source}:{version.number}", *cells)
     print(table)
-    for line in [*problems, f"Your models are kept in {store.user}"]:
+    for line in [*dict.fromkeys(problems), f"Your models are kept in {store.user}"]:
         typer.echo(line)
 
 
@@ -74,7 +77,6 @@ def _store() -> "Store":
     return Store(Settings().models_dir)
 
 
-def _describe(version: "Version") -> list[str]:
-    manifest = version.verified_manifest()
+def _describe(manifest: "Manifest") -> list[str]:
     headline = next((f"{name} {score:.3f}" for name, score in manifest.scores.items()), "")
     return [manifest.input, manifest.task, str(len(manifest.labels)), headline]

@@ -15,6 +15,7 @@ def image_files(folder: Path) -> Iterator[Path]:
     """Every image in a folder and those below it."""
     for entry in visible_entries(folder):
         if entry.is_dir():
-            yield from image_files(entry)
+            if not folder.resolve().is_relative_to(entry.resolve()):  # a link to a folder above would never end
+                yield from image_files(entry)
         elif entry.suffix.lower() in SUFFIXES:
             yield entry

@@ -3,7 +3,8 @@
 import csv
 import gzip
 import io
-import json
+import re
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,15 +13,18 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from python_calamine import CalamineError, CalamineWorkbook
+from pydantic_core import from_json
+from python_calamine import CalamineError
 
-from hypersinh.errors import InputError, UnsupportedFormatError
+from hypersinh.errors import InputError, TooLargeError, UnsupportedFormatError, check_limit
+from hypersinh.readers.workbooks import sheets
 
 DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 JSON_FORMS = (".jsonl", ".ndjson", ".json")
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 30  # rows
+MAX_COLUMNS = 4_096
 
 csv.field_size_limit(2**31 - 1)
 
@@ -66,7 +70,7 @@ def open_table(path: Path, wanted: Wanted) -> Iterator[Table]:
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
             yield read_table(stream, table_suffix(path.name), wanted)  # type: ignore[arg-type]
-    except (InputError, UnsupportedFormatError) as error:
+    except (InputError, TooLargeError, UnsupportedFormatError) as error:
         raise type(error)(f"{path.name}: {error}", error.field) from None
 
 
@@ -80,7 +84,10 @@ def read_table(stream: IO[bytes], suffix: str, wanted: Wanted) -> Table:
             table = _read_json(lines, suffix, wanted) if suffix in JSON_FORMS else _read_delimited(lines, wanted)
         else:
             raise UnsupportedFormatError("A table must be .csv, .tsv, .xlsx, .jsonl or .json, gzipped or not.", "file")
-    return Table(table.columns, _filled(table))
+    named = max(index for index, name in enumerate(table.columns, 1) if name.strip())
+    check_limit("file", named, MAX_COLUMNS, "columns")
+    columns = table.columns[:MAX_COLUMNS]
+    return Table(columns, _filled(Table(columns, table.rows)))
 
 
 @contextmanager
@@ -89,25 +96,26 @@ def _explained() -> Iterator[None]:
         yield
     except UnicodeDecodeError:
         raise InputError("The file is not UTF-8 text. In Excel, save it as 'CSV UTF-8' or .xlsx.", "file") from None
-    except (CalamineError, EOFError, gzip.BadGzipFile, zlib.error):
+    except (CalamineError, EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error):
         raise InputError("The file is damaged, locked with a password, or not what its name says.", "file") from None
 
 
 def _read_delimited(lines: Iterator[str], wanted: Wanted) -> Table:
-    head = list(islice(lines, HEADER_WITHIN))
-    # The separator is whichever one reveals the wanted columns.
-    for skipped, line in enumerate(head):
-        candidates = [
-            (next(csv.reader([line], delimiter=mark, skipinitialspace=True), []), mark) for mark in DELIMITERS
-        ]
-        if headers := [(cells, mark) for cells, mark in candidates if not _missing(cells, wanted)]:
-            columns, mark = max(headers, key=lambda header: len(header[0]))
-            rows = _delimited_rows(chain(head[skipped + 1 :], lines), mark, skipped + 1)
-            if len(columns) == 1:  # a lone column needs no quotes around its commas
-                rows = _delimited_rows(chain(head[skipped + 1 :], lines), "\0", skipped + 1)
-            return Table(columns, rows)
-    guesses = [next(csv.reader([line], delimiter=mark), []) for line in head for mark in DELIMITERS]
-    raise _no_header(min((_missing(cells, wanted) for cells in guesses), key=len, default=wanted))
+    """The separator is whichever one reveals the wanted columns."""
+    head, missing = list(islice(lines, HEADER_WITHIN)), wanted
+    for skipped in range(len(head)):
+        headers = []
+        for mark in DELIMITERS:
+            reader = csv.reader(head[skipped:], delimiter=mark, skipinitialspace=True)
+            cells = next(reader)
+            missing = min(missing, absent := _missing(cells, wanted), key=len)
+            if not absent:
+                headers.append((cells, mark, skipped + reader.line_num))
+        if headers:
+            columns, mark, end = max(headers, key=lambda header: len(header[0]))
+            mark = mark if len(columns) > 1 else "\0"  # a lone column needs no quotes around its commas
+            return Table(columns, _delimited_rows(chain(head[end:], lines), mark, end))
+    raise _no_header(missing) if head else InputError("The file is empty.", "file")
 
 
 def _delimited_rows(lines: Iterable[str], mark: str, lines_before: int) -> Iterator[Row]:
@@ -125,12 +133,10 @@ def _delimited_rows(lines: Iterable[str], mark: str, lines_before: int) -> Itera
 
 
 def _read_workbook(stream: IO[bytes], wanted: Wanted) -> Table:
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
     missing, tables = wanted, []
-    for name in workbook.sheet_names:
-        sheet = workbook.get_sheet_by_name(name)
-        rows = (Row(line, [_cell(value) for value in values]) for line, values in enumerate(sheet.iter_rows(), 1))
-        for row in islice(rows, HEADER_WITHIN if sheet.height else 0):
+    for sheet in sheets(stream.read()):
+        rows = (Row(line, [_cell(value) for value in values]) for line, values in enumerate(sheet, 1))
+        for row in islice(rows, HEADER_WITHIN):
             missing = min(missing, _missing(row.cells, wanted), key=len)
             if not _missing(row.cells, wanted):
                 tables.append(Table(row.cells, rows))
@@ -148,31 +154,46 @@ def _read_json(lines: IO[str], suffix: str, wanted: Wanted) -> Table:
     names = {_key(name): name for _, record in head for name in record}
     if missing := _missing(list(names), wanted):
         raise _no_header(missing)
+    positions = {key: position for position, key in enumerate(names)}
 
     def row(line: int, record: dict[str, Any]) -> Row:
-        values = {_key(name): value for name, value in record.items()}
-        return Row(line, [_cell(values.get(key)) for key in names])
+        cells = [""] * len(names)
+        for name, value in record.items():
+            if (position := positions.get(_key(name))) is not None:
+                cells[position] = _cell(value)
+        return Row(line, cells)
 
-    return Table(list(names.values()), (row(*record) for record in chain(head, records)))
+    return Table(list(names.values()), (row(line, record) for line, record in chain(head, records) if record))
 
 
 def _json_records(lines: IO[str], suffix: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    def parse(text: str, line: int) -> Any:
-        try:
-            return json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"Line {line + getattr(error, 'lineno', 1) - 1} is not valid JSON.", "file") from None
-
     records: Iterable[tuple[int, Any]]
     if suffix == ".json":
-        document = parse(lines.read(), 1)
-        records = enumerate(document if isinstance(document, list) else [document], 1)
+        records = enumerate(_record_list(_parse_json(lines.read(), 1)), 1)
     else:
-        records = ((line, parse(text.strip(), line)) for line, text in enumerate(lines, 1) if text.strip())
+        records = ((line, _parse_json(text.strip(), line)) for line, text in enumerate(lines, 1) if text.strip())
     for line, record in records:
         if not isinstance(record, dict):
             raise InputError(f"Record {line} is not a JSON object.", "file")
         yield line, record
+
+
+def _record_list(document: Any) -> list[Any]:
+    """A list of records, bare or inside an object as in `{"entries": [...]}`, or a single record."""
+    if isinstance(document, list):
+        return document
+    values = document.values() if isinstance(document, dict) else ()
+    inner = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
+    return inner[0] if len(inner) == 1 else [document]
+
+
+def _parse_json(text: str, first_line: int) -> Any:
+    try:
+        return from_json(text)
+    except ValueError as error:
+        cause = re.sub(r"line (\d+)", lambda found: f"line {first_line + int(found[1]) - 1}", str(error))
+        hint = " If it has one record a line, name it .jsonl." if cause.startswith("trailing characters") else ""
+        raise InputError(f"The file is not valid JSON: {cause}.{hint}", "file") from None
 
 
 def _filled(table: Table) -> Iterator[Row]:
@@ -186,7 +207,8 @@ def _filled(table: Table) -> Iterator[Row]:
                     "file",
                 )
             # Files that were joined end to end repeat their header.
-            if "".join(cells).strip() and not (_key(cells[0]) == header[0] and list(map(_key, cells)) == header):
+            repeated = len(cells) > 1 and _key(cells[0]) == header[0] and list(map(_key, cells)) == header
+            if "".join(cells).strip() and not repeated:
                 yield Row(line, cells[:width] + [""] * (width - len(cells)))
 
 
@@ -195,7 +217,7 @@ def _cell(value: Any) -> str:
         return "|".join(map(_cell, value))
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if value is None else str(value).replace("\r\n", "\n")
+    return "" if value is None or value != value else str(value).replace("\r\n", "\n")  # NaN is a gap
 
 
 def _key(name: str) -> str:

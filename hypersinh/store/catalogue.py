@@ -3,36 +3,71 @@
 import logging
 import threading
 import time
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+import weakref
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
-from weakref import WeakValueDictionary
+from typing import NamedTuple, TypeVar
 
 from hypersinh.cores import usable_cores
 from hypersinh.engines import KerasNetwork, Network, OnnxNetwork
 from hypersinh.errors import BrokenModelError, HypersinhError, UnknownModelError
 from hypersinh.settings import Settings
 from hypersinh.store.folders import Store, Version
-from hypersinh.store.manifest import KERAS_FILE, ONNX_FILE, EncoderFeatures
+from hypersinh.store.manifest import KERAS_FILE, MANIFEST_FILE, ONNX_FILE, EncoderFeatures
 from hypersinh.store.model import Model
 from hypersinh.text.encoder import Encoder
 
 REFRESH_SECONDS = 1.0
+RETRY_SECONDS = 15.0  # a load can fail for reasons outside the model's folder: its encoder, or a lack of memory
+
+Value = TypeVar("Value")
 
 log = logging.getLogger("hypersinh")
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    """What one request sees from start to end."""
+class State(NamedTuple):
+    """What answers to one name."""
 
-    models: Mapping[str, Model] = field(default_factory=dict)
-    problems: Mapping[str, str] = field(default_factory=dict)
-    """Why a name's live version is not being served. An earlier version may be standing in."""
+    model: Model | None = None
+    problem: str | None = None
+
+
+class Attempt(NamedTuple):
+    outcome: Model | str
+    fingerprint: Hashable
+    expires: float
+
+
+class ByName(Mapping[str, Value]):
+    """A mapping that looks a name up only when it is asked for."""
+
+    def __init__(self, names: Sequence[str], look_up: Callable[[str], Value | None]) -> None:
+        self._names, self._look_up = names, look_up
+
+    def __getitem__(self, name: str) -> Value:
+        if name not in self._names or (value := self._look_up(name)) is None:
+            raise KeyError(name)
+        return value
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self._names if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+class Snapshot:
+    """What one request sees from start to end. A command loads only the models that it asks for."""
+
+    def __init__(self, names: Sequence[str], state: Callable[[str], State]) -> None:
+        self.models: Mapping[str, Model] = ByName(names, lambda name: state(name).model)
+        self.problems: Mapping[str, str] = ByName(names, lambda name: state(name).problem)
+        """Why a name's live version is not being served. An earlier version may be standing in."""
 
     def get(self, name: str, field: str = "model") -> Model:
-        if name in self.models:
-            return self.models[name]
+        if model := self.models.get(name):
+            return model
         if name in self.problems:
             raise BrokenModelError(self.problems[name], field)
         raise UnknownModelError(f"No such model is on. The models are: {', '.join(self.models) or 'none'}.", field)
@@ -43,10 +78,11 @@ class Catalogue:
         self.store = store or Store(settings.models_dir)
         self._settings = settings
         self._threads = settings.threads or usable_cores()
-        self._encoders: WeakValueDictionary[str, Encoder] = WeakValueDictionary()
-        self._loaded: dict[tuple[Version, Hashable], Model | str] = {}
-        self._snapshot = Snapshot()
-        self._refreshing = threading.Lock()
+        self._encoders: weakref.WeakValueDictionary[str, Encoder] = weakref.WeakValueDictionary()
+        self._attempts: dict[str, dict[Version, Attempt]] = {}
+        self._states: dict[str, State] = {}
+        self._snapshot = Snapshot([], self._state)
+        self._loading = threading.RLock()
         self._fresh_until = 0.0
         self._watching = False
 
@@ -56,34 +92,19 @@ class Catalogue:
         return self._snapshot
 
     def watch(self) -> None:
-        """Load now, and from then on in the background, so that no request waits for a reload."""
-        self.refresh()
+        """Load everything now, and from then on in the background, so that no request waits for a reload."""
         self._watching = True
-        threading.Thread(target=self._keep_refreshing, name="catalogue", daemon=True).start()
+        self.refresh()
+        threading.Thread(target=_keep_refreshing, args=[weakref.ref(self)], name="catalogue", daemon=True).start()
 
     def refresh(self) -> None:
-        with self._refreshing:
-            models: dict[str, Model] = {}
-            problems: dict[str, str] = {}
-            loaded: dict[tuple[Version, Hashable], Model | str] = {}
-            for name in self.store.names():
-                if self._settings.only and name not in self._settings.only:
-                    continue
-                try:
-                    history = self.store.history(name)
-                except BrokenModelError as error:
-                    problems[name] = str(error)
-                    history = [model.version for model in self._snapshot.models.values() if model.version.name == name]
-                for version in history:
-                    key = version, _fingerprint(version.folder)
-                    outcome = loaded[key] = self._loaded.get(key) or self._try_to_load(version)
-                    if isinstance(outcome, Model):
-                        models[name] = outcome
-                        break
-                    problems.setdefault(name, outcome)
-            for problem in set(problems.values()) - set(self._snapshot.problems.values()):
-                log.error("%s", problem)
-            self._loaded, self._snapshot = loaded, Snapshot(models, problems)
+        with self._loading:
+            only = self._settings.only
+            names = [name for name in self.store.names() if not only or name in only]
+            for gone in self._states.keys() - names:
+                del self._states[gone], self._attempts[gone]
+            state = {name: self._state(name) for name in names}.__getitem__ if self._watching else cache(self._state)
+            self._snapshot = Snapshot(names, state)
             self._fresh_until = time.monotonic() + REFRESH_SECONDS
 
     def load(self, version: Version) -> Model:
@@ -106,26 +127,54 @@ class Catalogue:
         self._encoders[checksum] = encoder
         return encoder
 
-    def _try_to_load(self, version: Version) -> Model | str:
-        try:
-            return self.load(version)
-        except HypersinhError as error:
-            return str(error)
-        except Exception as error:  # whatever one model does, the others keep serving
-            return f"Model {version} does not run ({type(error).__name__})."
-
-    def _keep_refreshing(self) -> None:
-        while True:
-            time.sleep(REFRESH_SECONDS)
+    def _state(self, name: str) -> State:
+        """The latest version in a name's history that loads, and what is wrong with the live one."""
+        with self._loading:
+            before, model, problem = self._states.get(name, State()), None, None
             try:
-                self.refresh()
-            except OSError as error:
-                log.error("The models folder cannot be read: %s", error.strerror)
+                history = self.store.history(name)
+            except BrokenModelError as error:
+                history, problem = [before.model.version] if before.model else [], str(error)
+            attempts = {}
+            for version in history:
+                attempts[version] = self._attempt(version)
+                if isinstance(outcome := attempts[version].outcome, Model):
+                    model = outcome
+                    break
+                problem = problem or outcome
+            if problem and problem != before.problem:
+                log.error("%s", problem)
+            self._attempts[name], self._states[name] = attempts, State(model, problem)
+            return self._states[name]
+
+    def _attempt(self, version: Version) -> Attempt:
+        last, fingerprint = self._attempts.get(version.name, {}).get(version), _fingerprint(version.folder)
+        if last and last.fingerprint == fingerprint and time.monotonic() < last.expires:
+            return last
+        try:
+            return Attempt(self.load(version), fingerprint, float("inf"))
+        except HypersinhError as error:
+            problem = str(error)
+        except Exception as error:  # whatever one model does, the others keep serving
+            problem = f"Model {version} does not run ({type(error).__name__})."
+        return Attempt(problem, fingerprint, time.monotonic() + RETRY_SECONDS)
+
+
+def _keep_refreshing(reference: "weakref.ref[Catalogue]") -> None:
+    """Ends when nothing else holds the catalogue."""
+    while catalogue := reference():
+        try:
+            catalogue.refresh()
+        except OSError as error:
+            log.error("The models folder cannot be read: %s", error.strerror)
+        del catalogue
+        time.sleep(REFRESH_SECONDS)
 
 
 def _fingerprint(folder: Path) -> Hashable:
     """Changes when a file does, so that checksums are not recomputed every second."""
     try:
-        return frozenset((file.name, (stat := file.stat()).st_size, stat.st_ctime_ns) for file in folder.iterdir())
+        stats = [(folder / file).stat() for file in (MANIFEST_FILE, KERAS_FILE, ONNX_FILE)]
     except OSError:
         return None
+    return tuple((stat.st_size, stat.st_ctime_ns) for stat in stats)

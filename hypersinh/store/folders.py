@@ -4,8 +4,9 @@ import hashlib
 import os
 import re
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -15,14 +16,16 @@ from pydantic import TypeAdapter, ValidationError
 
 from hypersinh.errors import BrokenModelError, InputError, UnknownModelError
 from hypersinh.results import Source
-from hypersinh.store.manifest import KERAS_FILE, MANIFEST_FILE, ONNX_FILE, EncoderFeatures, Manifest
-from hypersinh.text.encoder import ENCODER_FILES
+from hypersinh.store.manifest import ENCODER_FILES, KERAS_FILE, MANIFEST_FILE, ONNX_FILE, EncoderFeatures, Manifest
 
 SHIPPED = Path(str(files("hypersinh.models")))
 ENCODERS = "_encoders"
 POINTER_FILE = "live.json"
+STAGING = ".staging-"
+ABANDONED_SECONDS = 24 * 3600
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+_NUMBER = re.compile(r"[1-9][0-9]*")
 _POINTER = TypeAdapter(list[tuple[Source, int]])
 
 
@@ -59,11 +62,8 @@ class Store:
         self._roots: dict[Source, Path] = {"shipped": shipped, "user": self.user}
 
     def names(self) -> list[str]:
-        found = {
-            path.parent.parent.name for root in self._roots.values() for path in root.glob(f"*/[0-9]*/{ONNX_FILE}")
-        }
-        pointed = {path.parent.name for path in self.user.glob(f"*/{POINTER_FILE}")}
-        return sorted(filter(_NAME.fullmatch, found | pointed))
+        folders = (path for root in self._roots.values() for path in root.glob("*/*") if _NUMBER.fullmatch(path.name))
+        return sorted(filter(_NAME.fullmatch, {folder.parent.name for folder in folders}))
 
     def versions(self, name: str) -> list[Version]:
         """Every version, shipped first and oldest first."""
@@ -71,39 +71,36 @@ class Store:
         return [
             Version(name, source, number, root / name / str(number))
             for source, root in self._roots.items()
-            for number in sorted(int(path.name) for path in (root / name).glob("*") if path.name.isdecimal())
+            for number in sorted(int(path.name) for path in (root / name).glob("*") if _NUMBER.fullmatch(path.name))
         ]
 
     def history(self, name: str) -> list[Version]:
         """The live version, then those that were live before it."""
         versions = self.versions(name)
         shipped = [version for version in versions if version.source == "shipped"][-1:]
-        try:
-            pointer = _POINTER.validate_json((self.user / name / POINTER_FILE).read_bytes())
-        except FileNotFoundError:
-            return shipped
-        except (OSError, ValidationError):
-            raise BrokenModelError(
-                f"Model {name}: {POINTER_FILE} is damaged. Choose a version with: hypersinh models use {name} VERSION"
-            ) from None
         known = {(version.source, version.number): version for version in versions}
         history = []
-        for source, number in pointer:
+        for source, number in self._pointer(name):
             if (source, number) in known:
                 history.append(known[source, number])
             elif source == "shipped":  # an upgrade has replaced it
                 history += shipped
-        return list(dict.fromkeys(history))
+        return list(dict.fromkeys(history)) or shipped
 
     def live(self, name: str) -> Version | None:
         """The version that a service would answer with."""
         for version in self.history(name):
-            try:
-                version.verified_manifest()
-            except BrokenModelError:
-                continue
-            return version
+            with suppress(BrokenModelError):
+                self.verify(version)
+                return version
         return None
+
+    def verify(self, version: Version) -> Manifest:
+        """The manifest, once the version's files and its encoder have matched their checksums."""
+        manifest = version.verified_manifest()
+        if isinstance(manifest.preparation, EncoderFeatures):
+            self.encoder_folder(manifest.preparation.encoder)
+        return manifest
 
     def find(self, name: str, wanted: str | None = None) -> Version:
         """`wanted` is `2`, `user:2`, `shipped:1` or `shipped`. By default, the live or else the latest version."""
@@ -133,7 +130,11 @@ class Store:
     def staging(self) -> Iterator[Path]:
         """An empty folder that readers ignore, from which a rename can publish."""
         self.user.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".staging-", dir=self.user) as scratch:
+        for leftover in self.user.glob(f"{STAGING}*"):  # from a run that was killed while saving
+            with suppress(OSError):
+                if leftover.stat().st_mtime < time.time() - ABANDONED_SECONDS:
+                    shutil.rmtree(leftover)
+        with TemporaryDirectory(prefix=STAGING, dir=self.user) as scratch:
             folder = Path(scratch) / "version"
             folder.mkdir()
             yield folder
@@ -146,7 +147,10 @@ class Store:
         if isinstance(manifest.preparation, EncoderFeatures):
             self.keep_encoder(self.encoder_folder(manifest.preparation.encoder))
         with self._lock():
-            number = 1 + max((v.number for v in self.versions(check_name(name)) if v.source == "user"), default=0)
+            taken = [(version.source, version.number) for version in self.versions(name)]
+            with suppress(BrokenModelError):  # reusing the number of a deleted version would put this one live
+                taken += self._pointer(name)
+            number = 1 + max((number for source, number in taken if source == "user"), default=0)
             version = Version(name, "user", number, self.user / name / str(number))
             _move_durably(staged, version.folder)
         return version
@@ -165,7 +169,7 @@ class Store:
 
     def use(self, version: Version) -> None:
         """Make a version live."""
-        version.verified_manifest()
+        self.verify(version)
         with self.staging() as staged, self._lock():
             try:
                 history = dict.fromkeys([version, *self.history(version.name)])
@@ -173,6 +177,18 @@ class Store:
                 history = {version: None}
             (staged / POINTER_FILE).write_bytes(_POINTER.dump_json([(v.source, v.number) for v in history]))
             _move_durably(staged / POINTER_FILE, self.user / version.name / POINTER_FILE)
+
+    def _pointer(self, name: str) -> list[tuple[Source, int]]:
+        try:
+            return _POINTER.validate_json((self.user / name / POINTER_FILE).read_bytes())
+        except FileNotFoundError:
+            return []
+        except OSError as error:
+            raise BrokenModelError(f"Model {name}: the models folder cannot be read ({error.strerror}).") from None
+        except ValidationError:
+            raise BrokenModelError(
+                f"Model {name}: {POINTER_FILE} is damaged. Choose a version with: hypersinh models use {name} VERSION"
+            ) from None
 
     @contextmanager
     def _lock(self) -> Iterator[None]:
@@ -205,8 +221,16 @@ def encoder_checksum(folder: Path) -> str:
 
 def _move_durably(source: Path, target: Path) -> None:
     """Rename only what is on disk, so that a power cut cannot publish half a file."""
-    for file in source.iterdir() if source.is_dir() else [source]:
-        with file.open("r+b") as stream:
-            os.fsync(stream.fileno())
+    for path in [*source.rglob("*"), source]:
+        _sync(path)
     target.parent.mkdir(exist_ok=True)
     source.replace(target)
+    _sync(target.parent)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -11,6 +11,7 @@ KERAS_FILE = "model.keras"
 ONNX_FILE = "model.onnx"
 MANIFEST_FILE = "manifest.json"
 CARD_FILE = "card.md"
+ENCODER_FILES = ("encoder.onnx", "tokenizer.json")
 
 
 class Record(BaseModel):
