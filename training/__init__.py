@@ -1,19 +1,22 @@
-"""Offline training. `train_text` and `train_image` are the same runs as `hypersinh train`."""
+"""Offline training. These functions are the same runs as `hypersinh train`, `tune` and `evaluate`."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from hypersinh.errors import needs_extra
+from .startup import loading_libraries
 
 if TYPE_CHECKING:
+    from .evaluation import evaluate_model
     from .pipeline import train_image, train_text
+    from .tuning import tune_image, tune_text
 
-__all__ = ["train_image", "train_text"]
+__all__ = ["evaluate_model", "train_image", "train_text", "tune_image", "tune_text"]
+
+_MODULES = {"evaluate": ".evaluation", "train": ".pipeline", "tune": ".tuning"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    with needs_extra("train"):
-        from . import pipeline
-
-    return getattr(pipeline, name)
+    with loading_libraries():
+        return getattr(import_module(_MODULES[name.split("_")[0]], __name__), name)

@@ -39,7 +39,8 @@ class Card:
         for stem, picture in self.pictures.items():
             (folder / f"{stem}.png").write_bytes(picture)
         for file, content in self.files.items():
-            (folder / file).write_bytes(content)
+            if content:
+                (folder / file).write_bytes(content)
 
 
 def _summary(manifest: Manifest) -> str:

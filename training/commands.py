@@ -1,44 +1,56 @@
-"""`hypersinh train`, `evaluate` and `models import`."""
+"""`hypersinh train`, `tune`, `evaluate` and `models import`."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
+from hypersinh import training
 from hypersinh.cli.options import with_options
 from hypersinh.errors import needs_extra
 
-from .options import ImageOptions, TextOptions
+from .options import Budget, ImageOptions, TextOptions
+from .paper.command import reproduce
+from .startup import loading_libraries
 
-train = typer.Typer(help="Train a model on your own data.", no_args_is_help=True, pretty_exceptions_enable=False)
+train = typer.Typer(
+    help="Train a model on your own data.", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
+tune = typer.Typer(help="Search for the best settings, and publish the best model.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Option(help="The name to serve it under.")]
+Texts = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV, TSV, xlsx or JSON Lines.")]
+Images = Annotated[Path, typer.Argument(exists=True, help="A folder per class, a table of files, or .npz.")]
 
 
-@train.command()
+@train.command("text")
 @with_options(TextOptions)
-def text(
-    data: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV, TSV, xlsx or JSON Lines.")],
-    name: Name,
-    **options: Any,
-) -> None:
+def train_text(data: Texts, name: Name, **options: Any) -> None:
     """Train a fully connected network on a table of texts and labels."""
-    from . import train_text
-
-    train_text(data, name, **options)
+    training.train_text(data, name, **options)
 
 
-@train.command()
+@train.command("image")
 @with_options(ImageOptions)
-def image(
-    data: Annotated[Path, typer.Argument(exists=True, help="A folder per class, a table of files, or .npz.")],
-    name: Name,
-    **options: Any,
-) -> None:
+def train_image(data: Images, name: Name, **options: Any) -> None:
     """Train a convolutional network on labelled images."""
-    from . import train_image
+    training.train_image(data, name, **options)
 
-    train_image(data, name, **options)
+
+@tune.command("text")
+@with_options(TextOptions, without=["from_"])
+@with_options(Budget)
+def tune_text(data: Texts, name: Name, **options: Any) -> None:
+    """Tune a text model. A choice that you give is not searched."""
+    training.tune_text(data, name, **options)
+
+
+@tune.command("image")
+@with_options(ImageOptions, without=["from_"])
+@with_options(Budget)
+def tune_image(data: Images, name: Name, **options: Any) -> None:
+    """Tune an image model. A choice that you give is not searched."""
+    training.tune_image(data, name, **options)
 
 
 @train.command()
@@ -47,17 +59,22 @@ def builtin(
     data: Annotated[Path, typer.Option(exists=True, file_okay=False, help="The folder of public data sets.")],
 ) -> None:
     """Rebuild a shipped model, as a new version in your models folder."""
-    with needs_extra("train"):
+    with loading_libraries():
+        import keras  # noqa: F401
+
         from .recipes import rebuild
 
     rebuild(name, data)
 
 
 def evaluate(
-    name: str,
+    name: Annotated[str, typer.Argument(help="The model's name.")],
     data: Annotated[Path, typer.Argument(exists=True, help="Labelled data, in any form that training takes.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
     version: Annotated[str | None, typer.Option(help="A version other than the live one.")] = None,
+    mistakes: Annotated[
+        int, typer.Option(min=0, help="List this many of the most confident mistakes, which are likely label errors.")
+    ] = 0,
     text_column: Annotated[str, typer.Option(help="The column of texts.")] = "text",
     file_column: Annotated[str, typer.Option(help="The column of image paths.")] = "file",
     label_column: Annotated[str, typer.Option(help="The column of labels.")] = "label",
@@ -71,6 +88,7 @@ def evaluate(
         name,
         data,
         version=version,
+        mistakes=mistakes,
         text_column=text_column,
         file_column=file_column,
         label_column=label_column,
@@ -78,7 +96,7 @@ def evaluate(
     if as_json:
         typer.echo(scores.to_json())
     else:
-        show_markdown(scores.tables())
+        show_markdown(scores.report())
 
 
 def import_model(
@@ -98,7 +116,7 @@ def import_model(
     faces: Annotated[bool, typer.Option("--faces", help="Feed it the faces in a photo, not the whole.")] = False,
 ) -> None:
     """Serve your own Keras image model."""
-    with needs_extra("train"):
+    with loading_libraries():
         from .importing import import_keras
 
     names = [label.strip() for label in labels.split(",")] if labels else None
@@ -107,5 +125,7 @@ def import_model(
 
 def add_commands(cli: typer.Typer, models: typer.Typer) -> None:
     cli.add_typer(train, name="train")
+    cli.add_typer(tune, name="tune")
     cli.command()(evaluate)
+    cli.command()(reproduce)
     models.command("import")(import_model)

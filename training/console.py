@@ -1,32 +1,55 @@
 """What a run shows as it goes."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from rich.console import Console
-from rich.markdown import Markdown
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 Item = TypeVar("Item")
 
 
+_silent = ContextVar("silent", default=False)
+
+
 def say(message: str) -> None:
-    Console().print(message, markup=False, highlight=False, soft_wrap=True)
+    if not _silent.get():
+        Console().print(one_line(message), markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+@contextmanager
+def silence() -> Iterator[None]:
+    """No lines and no new progress bars, for work that is one step of something larger."""
+    token = _silent.set(True)
+    try:
+        yield
+    finally:
+        _silent.reset(token)
 
 
 def show_markdown(markdown: str) -> None:
+    from rich.markdown import Markdown  # slow to import, and JSON output needs none
+
     Console().print(Markdown(markdown))
 
 
 def progress_bar() -> Progress:
     console = Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    return Progress(*columns, console=console, transient=True, disable=_silent.get() or not console.is_terminal)
 
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
     with progress_bar() as bar:
         yield from bar.track(items, total=total, description=description)
+
+
+def one_line(text: str) -> str:
+    """Without the line breaks and control codes that would break a table or command a terminal."""
+    return " ".join("".join(" " if unicodedata.category(mark) == "Cc" else mark for mark in text).split())
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -37,7 +60,7 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> s
             return f"{value:.3f}"
         if isinstance(value, int):
             return f"{value:,}"
-        return "".join(f"\\{mark}" if mark in "\\|<>[]*`&" else mark for mark in str(value))
+        return "".join(f"\\{mark}" if mark in "\\|<>[]*_~`&" else mark for mark in one_line(str(value)))
 
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(map(cell, line)) + " |" for line in lines)

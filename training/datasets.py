@@ -1,8 +1,8 @@
 """From a user's files to a dataset: read, check, split, and only then prepare."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from hypersinh.text.normalise import normalise
 from hypersinh.text.words import split_words
 
 from .console import say
-from .examples import Examples, packed_test_pictures, read_pictures, read_texts
+from .examples import Examples
 from .features import Dataset, Features
+from .gathering import gather
 from .options import ImageOptions, Options, TextOptions
 from .pixel_features import PixelGrids, choose_shape
 from .splits import Split, split_rows
@@ -23,21 +24,14 @@ from .targets import Targets, check_counts, infer_targets
 from .vector_features import TextVectors
 from .word_features import WordBags
 
-Input = TypeVar("Input")
-
 MAX_ENCODER_WORDS = 1_000_000
 MIN_ENGLISH_SHARE = 0.8
 
 
 def text_dataset(data: Path, options: TextOptions, catalogue: Catalogue) -> Dataset:
-    examples, sides = _gather(
-        lambda path: read_texts(path, options.text_column, options.label_column, options.group_column),
-        data,
-        options,
-    )
-    targets = _targets(examples, options)
-    contents = [" ".join(split_words(text)) or normalise(text) for text in examples.inputs]
-    split = _split(targets, contents, examples.groups, sides, options)
+    examples, sides = gather(data, "text", options)
+    targets, contents = _targets(examples, options), text_contents(examples.inputs)
+    split = _split(targets, contents, examples.groups, sides)
 
     encoder = catalogue.store.shipped_encoder()
     kind, reason = _choose_features(options, [examples.inputs[row] for row in split.train], encoder)
@@ -47,47 +41,34 @@ def text_dataset(data: Path, options: TextOptions, catalogue: Catalogue) -> Data
         features = TextVectors(examples.inputs, catalogue.encoder(encoder), encoder)
     else:
         features = WordBags(examples.inputs, targets, split)
-    return Dataset("text", features, targets, split)
+    return Dataset("text", features, targets, split, examples, contents)
 
 
 def image_dataset(data: Path, options: ImageOptions, folder: Path) -> Dataset:
-    examples, sides = _gather(
-        lambda path: read_pictures(path, options.file_column, options.label_column, options.group_column),
-        data,
-        options,
-        packed_test_pictures(data),
-    )
+    examples, sides = gather(data, "image", options)
     targets = _targets(examples, options)
     features = PixelGrids(examples.inputs, choose_shape(examples.inputs, options.image_size), folder)
     height, width, channels = features.shape
     say(f"Features: {width} x {height} pixels, {'grey' if channels == 1 else 'colour'}.")
-    return Dataset("image", features, targets, _split(targets, features.digests, examples.groups, sides, options))
+    split = _split(targets, features.digests, examples.groups, sides)
+    features.choose_augmentation(targets, split, options.mirror)
+    return Dataset("image", features, targets, split, examples, features.digests)
 
 
-def _gather(
-    read: Callable[[Path], Examples[Input]],
-    data: Path,
-    options: Options,
-    packed_test: Examples[Input] | None = None,
-) -> tuple[Examples[Input], Integers]:
-    """All the examples, and the side that the user put each on."""
-    train = read(data)
-    validation = read(options.validation) if options.validation else Examples()
-    test = read(options.test) if options.test else packed_test or Examples()
-    return train + validation + test, np.repeat(np.arange(3), [len(train), len(validation), len(test)])
+def text_contents(texts: Sequence[str]) -> list[str]:
+    """Equal for texts that differ only in capitals, spacing or punctuation."""
+    return [" ".join(split_words(text)) or normalise(text) for text in texts]
 
 
-def _targets(examples: Examples[Input], options: Options) -> Targets:
+def _targets(examples: Examples[Any], options: Options) -> Targets:
     targets = infer_targets(examples, options.task, options.label_column)
-    say(f"Task: {targets.describe()}{'' if options.task else ', inferred from the labels'}.")
     if targets.task != "regression":
         check_counts(targets.labels, targets.values)
+    say(f"Task: {targets.describe()}{'' if options.task else ', inferred from the labels'}.")
     return targets
 
 
-def _split(
-    targets: Targets, contents: Sequence[str | bytes], groups: list[str], sides: Integers, options: Options
-) -> Split:
+def _split(targets: Targets, contents: Sequence[str | bytes], groups: list[str], sides: Integers) -> Split:
     split = split_rows(targets, contents, groups, sides)
     say("Rows: {:,} to train, {:,} to validate, {:,} to test.".format(*map(len, split)))
     return split

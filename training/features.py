@@ -1,7 +1,8 @@
 """What training needs from prepared inputs, whether they are words, vectors or pixels."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from hypersinh.arrays import Array, Integers
 from hypersinh.store.manifest import Preparation
 
+from .examples import Examples
 from .options import Hyperparameters
 from .splits import Split
 from .targets import Targets
@@ -46,6 +48,9 @@ class Dataset:
     features: Features
     targets: Targets
     split: Split
+    examples: Examples[Any] = field(default_factory=Examples)
+    contents: Sequence[str | bytes] = ()
+    """Equal for equal inputs."""
 
     @property
     def outputs(self) -> int:

@@ -1,5 +1,7 @@
 """Turns a fitted network into a calibrated, scored and documented model."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,10 +16,13 @@ from .baselines import score_baseline
 from .calibration import fit_scale, label_thresholds, uncertain_below, with_output
 from .cards import Card
 from .features import Dataset
-from .fitting import Fit, predict
+from .fitting import PREDICTION_ROWS, Fit, predict
+from .memory import MEMORY_FILE, memory_of
+from .readout import UnreadableError
 from .scoring import Scores, decide, score
 
 SAMPLE_ROWS = 64
+REMEMBERED_ROWS = 200  # of each label
 
 
 @dataclass
@@ -70,8 +75,19 @@ def finish(dataset: Dataset, fit: Fit) -> Finished:
             "learning": plots.learning_curves(fit.history.loss, fit.history.validation_loss),
         },
     )
+    with suppress(UnreadableError):  # a recipe's own network may not end as --from needs
+        card.files[MEMORY_FILE] = memory_of(network, manifest, _remembered(dataset))
     manifest = manifest.model_copy(update={"scores": scores.summary})
     return Finished(network, manifest, card, scores, features.batch(split.validation[:SAMPLE_ROWS]))
+
+
+def _remembered(dataset: Dataset) -> Iterator[Array]:
+    """Batches of training inputs, with some of every label."""
+    shuffled = np.random.default_rng(0).permutation(dataset.split.train)
+    present = (dataset.targets.values[shuffled] != 0) | (dataset.targets.task == "regression")
+    rows = shuffled[(present & (present.cumsum(axis=0) <= REMEMBERED_ROWS)).any(axis=1)]
+    rows = np.union1d(rows, shuffled[:REMEMBERED_ROWS])
+    return (dataset.features.batch(rows[s : s + PREDICTION_ROWS]) for s in range(0, len(rows), PREDICTION_ROWS))
 
 
 def _calibrated(dataset: Dataset, fit: Fit) -> Any:

@@ -14,6 +14,7 @@ from hypersinh.errors import TrainingError
 
 from .console import progress_bar, say
 from .features import Dataset, Features
+from .networks import suits_xla
 from .objectives import Objective
 from .options import Hyperparameters
 from .workspace import fingerprint, load_checkpoint, save_checkpoint
@@ -106,7 +107,7 @@ def compile_network(network: Any, loss: Any, choices: Hyperparameters, steps: in
     )
     optimizer = keras.optimizers.AdamW(rate, weight_decay=choices.weight_decay)
     optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
-    compiled = total >= COMPILE_FROM_STEPS or keras.backend.backend() == "jax"
+    compiled = (total >= COMPILE_FROM_STEPS and suits_xla(network)) or keras.backend.backend() == "jax"
     network.compile(optimizer, loss, jit_compile=compiled)
 
 

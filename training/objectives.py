@@ -18,7 +18,8 @@ OUTPUT_ACTIVATIONS = {
     "multilabel": "sigmoid",
     "regression": "linear",
 }
-CLASS_LOSSES = ("kl_divergence", "poisson", "hinge", "squared_hinge")
+CLASS_LOSSES = ("poisson", "hinge", "squared_hinge")
+MULTICLASS_LOSSES = ("kl_divergence", "categorical_hinge")
 NUMBER_LOSSES = ("mse", "mean_squared_error", "mae", "mean_absolute_error", "huber", "log_cosh")
 MAX_WEIGHT = 10
 
@@ -33,7 +34,7 @@ class Objective:
         task, values = self.targets.task, self.targets.values[self.train_rows]
         family = "categorical" if task == "multiclass" else "binary"
         own = () if task == "regression" else (f"{family}_crossentropy", f"{family}_focal_crossentropy", *CLASS_LOSSES)
-        allowed = (*own, *NUMBER_LOSSES)
+        allowed = (*own, *MULTICLASS_LOSSES * (task == "multiclass"), *NUMBER_LOSSES)
         self.loss_name = (self.loss_name or allowed[0]).lower().replace("-", "_").removeprefix("sparse_")
         if self.loss_name not in allowed:
             raise InputError(

@@ -26,6 +26,13 @@ class Hyperparameters(NamedTuple):
     seed: int = 0
 
 
+class Columns(NamedTuple):
+    text: str = "text"
+    file: str = "file"
+    label: str = "label"
+    group: str | None = None
+
+
 class Options(BaseModel):
     """A choice that is left out follows from the data."""
 
@@ -68,6 +75,11 @@ class Options(BaseModel):
     seed: int = Field(default=0, ge=0, lt=2**31)
     """The same seed, data and machine give the same model."""
 
+    @property
+    def columns(self) -> Columns:
+        named = {name: getattr(self, f"{name}_column", None) for name in Columns._fields}
+        return Columns(**{name: column for name, column in named.items() if column})
+
     def over(self, defaults: Hyperparameters) -> Hyperparameters:
         chosen: dict[str, Any] = self.model_dump(include=set(Hyperparameters._fields), exclude_none=True)
         return defaults._replace(**chosen)
@@ -87,3 +99,16 @@ class ImageOptions(Options):
     """The side that images are resized to. By default their own, up to 64."""
     mirror: bool | None = None
     """Also train on mirrored images. By default, only if the labels do not depend on left and right."""
+
+
+class Budget(BaseModel):
+    """How long a search goes on, and where its trials are kept."""
+
+    model_config = Options.model_config
+
+    trials: int | None = Field(default=None, ge=1)
+    """Stop once the study has this many trials, earlier runs included. 30 if there is no time limit."""
+    minutes: float | None = Field(default=None, gt=0)
+    """Stop searching after this long."""
+    storage: str | None = Field(default=None, repr=False)
+    """A database that machines share, such as postgresql://user@host/name. By default, SQLite in the cache folder."""

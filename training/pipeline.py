@@ -1,22 +1,30 @@
 """A whole training run, from a user's files to a live model."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from hypersinh.settings import Settings
 from hypersinh.store.catalogue import Catalogue
-from hypersinh.store.folders import Store, Version, check_name
+from hypersinh.store.folders import Version, check_name
 
 from .console import show_markdown
 from .datasets import image_dataset, text_dataset
 from .features import Dataset
 from .finishing import Finished, finish
-from .fitting import fit_dataset
-from .options import ImageOptions, Options, TextOptions
-from .publishing import go_live, publish
+from .fitting import Fit, fit_dataset
+from .gathering import read_part
+from .options import Hyperparameters, ImageOptions, Options, TextOptions
+from .promotion import Evidence, promote, turn
+from .publishing import publish
+from .retraining import retrain
 from .scoring import Scores
+from .targets import encode_targets
 from .workspace import file_stamps, workspace
+
+NO_EVIDENCE = Evidence()
 
 
 @dataclass(frozen=True)
@@ -27,35 +35,68 @@ class Trained:
     live: bool
 
 
+@dataclass(frozen=True)
+class Run:
+    """Data that has been checked and prepared, and the private folder that holds what is made from it."""
+
+    dataset: Dataset
+    options: Options
+    evidence: Evidence
+    folder: Path
+
+    @property
+    def choices(self) -> Hyperparameters:
+        return self.options.over(self.dataset.features.defaults(len(self.dataset.split.train)))
+
+    def finish(self, fit: Fit) -> Finished:
+        finished = finish(self.dataset, fit)
+        if self.dataset.targets.task == "regression":
+            finished.manifest.training["label_column"] = self.options.label_column
+        return finished
+
+
 def train_text(data: str | Path, name: str, *, settings: Settings | None = None, **options: Any) -> Trained:
-    """Train on a table of texts. The options are those of `hypersinh train text`.
+    """Train on a table of texts. The options are those of `hypersinh train text`, with `from_` for `--from`.
 
     train_text("notes.csv", "concerns", epochs=20).scores.summary["accuracy"]
     """
-    settings, chosen, data = settings or Settings(), TextOptions(**options), Path(data)
-    with _workspace(settings, name, data, chosen) as folder:
-        return _train(text_dataset(data, chosen, Catalogue(settings)), name, chosen, settings, folder)
+    return _train(Path(data), name, TextOptions(**options), settings or Settings())
 
 
 def train_image(data: str | Path, name: str, *, settings: Settings | None = None, **options: Any) -> Trained:
     """Train on a folder per class, a table of files or an .npz file. The options are those of `train image`."""
-    settings, chosen, data = settings or Settings(), ImageOptions(**options), Path(data)
-    with _workspace(settings, name, data, chosen) as folder:
-        return _train(image_dataset(data, chosen, folder), name, chosen, settings, folder)
+    return _train(Path(data), name, ImageOptions(**options), settings or Settings())
 
 
-def release(finished: Finished, name: str, settings: Settings) -> Trained:
+@contextmanager
+def prepare(data: Path, name: str, options: TextOptions | ImageOptions, settings: Settings) -> Iterator[Run]:
+    stamps = file_stamps(data, options.validation, options.test)
+    with workspace(settings.cache_dir, check_name(name), options, stamps) as folder:
+        kind = "text" if isinstance(options, TextOptions) else "image"
+        check = read_part(options.check, kind, options.columns._replace(group=None), "test") if options.check else None
+        if isinstance(options, TextOptions):
+            dataset = text_dataset(data, options, Catalogue(settings))
+        else:
+            dataset = image_dataset(data, options, folder)
+        if check:  # a label that it cannot be scored on is found before training, not after
+            encode_targets(check, dataset.targets.task, dataset.targets.labels)
+        yield Run(dataset, options, Evidence(dataset.examples.take(dataset.split.test), check), folder)
+
+
+def release(finished: Finished, name: str, settings: Settings, evidence: Evidence = NO_EVIDENCE) -> Trained:
     """Show a finished model's scores, publish it, and put it live if it may go."""
-    store = Store(settings.models_dir)
+    catalogue = Catalogue(settings)
     show_markdown(finished.card.sections["Test scores"])
-    version = publish(store, name, finished.network, finished.manifest, finished.card, finished.sample)
-    return Trained(version, finished.scores, go_live(store, version))
+    version = publish(catalogue.store, name, finished.network, finished.manifest, finished.card, finished.sample)
+    return Trained(version, finished.scores, promote(catalogue, version, evidence))
 
 
-def _workspace(settings: Settings, name: str, data: Path, options: Options) -> Any:
-    return workspace(settings.cache_dir, check_name(name), options, file_stamps(data, options.validation, options.test))
-
-
-def _train(dataset: Dataset, name: str, options: Options, settings: Settings, folder: Path) -> Trained:
-    choices = options.over(dataset.features.defaults(len(dataset.split.train)))
-    return release(finish(dataset, fit_dataset(dataset, choices, folder)), name, settings)
+def _train(data: Path, name: str, options: TextOptions | ImageOptions, settings: Settings) -> Trained:
+    if options.from_:
+        catalogue = Catalogue(settings)
+        # A second run waits, and then corrects the first one's version, so that neither's corrections are lost.
+        with turn(catalogue.store, check_name(name)):
+            finished, evidence = retrain(data, options, catalogue)
+            return release(finished, name, settings, evidence)
+    with prepare(data, name, options, settings) as run:
+        return release(run.finish(fit_dataset(run.dataset, run.choices, run.folder)), name, settings, run.evidence)

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -39,11 +39,36 @@ def confusion(task: Task, labels: list[str], expected: Floats, answers: Array) -
     return _matrix(truth.T.astype(int) @ given, names, names)
 
 
+def tuning(losses: Mapping[int, float], pruned: Collection[int], importances: Mapping[str, float]) -> bytes:
+    """Each trial's validation loss, and how much each choice had to do with a low one."""
+    figure = Figure(figsize=(10, 3.8), layout="constrained")
+    history, choices = figure.subplots(1, 2)
+    complete = {trial: loss for trial, loss in losses.items() if trial not in pruned}
+    cut_short = {trial: loss for trial, loss in losses.items() if trial in pruned}
+    history.scatter(list(complete), list(complete.values()), label="Completed")
+    if cut_short:
+        history.scatter(list(cut_short), list(cut_short.values()), marker="x", color="grey", label="Pruned")
+    best = np.minimum.accumulate([complete.get(trial, np.inf) for trial in losses])
+    history.step(list(losses), best, where="post", color="C1", label="Best so far", zorder=0)
+    history.set(title="Trials", xlabel="Trial", ylabel="Validation loss")
+    history.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    history.legend()
+
+    choices.set_title("What mattered")
+    if importances:
+        choices.barh([name.replace("_", " ") for name in importances], list(importances.values()))
+        choices.set(xlabel="Share of importance")
+        choices.invert_yaxis()
+    else:
+        choices.text(0.5, 0.5, "Too few completed trials to tell", ha="center")
+        choices.set_axis_off()
+    return png(figure)
+
+
 def png(figure: Figure) -> bytes:
     stream = io.BytesIO()
-    with warnings.catch_warnings(
-        action="ignore", category=UserWarning
-    ):  # a label's script may be missing from the font
+    # A label's script may be missing from the font.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
         figure.savefig(stream, format="png", dpi=100, metadata={"Software": None})
     return stream.getvalue()
 

@@ -1,4 +1,4 @@
-"""Saves a network with its ONNX copy and card as a new version, and decides whether it goes live."""
+"""Saves a network with its ONNX copy and card as a new version."""
 
 import logging
 import warnings
@@ -15,6 +15,7 @@ from hypersinh.store.manifest import KERAS_FILE, ONNX_FILE, Manifest
 
 from .cards import Card
 from .console import say
+from .promotion import settle, turn
 
 TOLERANCE = 1e-4
 OPSET = 18
@@ -37,17 +38,9 @@ def publish(store: Store, name: str, network: Any, manifest: Manifest, card: Car
 
 
 def go_live(store: Store, version: Version) -> bool:
-    """Serve a new version, unless that would change what its name means to those who call it."""
-    live = store.live(version.name)
-    if live and _contract(live.manifest()) != _contract(version.manifest()):
-        say(
-            f"{live} stays live, since the new version's labels or input differ. "
-            f"To switch, run: hypersinh models use {version.name} {version.number}"
-        )
-        return False
-    store.use(version)
-    say(f"{version} is live.")
-    return True
+    """Serve a version that there are no rows to judge by, unless its labels or input differ from the live one's."""
+    with turn(store, version.name):
+        return settle(store, version, [])
 
 
 def export_onnx(network: Any, file: Path) -> None:
@@ -60,8 +53,3 @@ def export_onnx(network: Any, file: Path) -> None:
     graph = onnx.load(file)
     onnx.helper.strip_doc_string(graph)
     onnx.save(graph, file)
-
-
-def _contract(manifest: Manifest) -> tuple[object, ...]:
-    reply = "multiclass" if manifest.task == "binary" else manifest.task
-    return manifest.input, reply, sorted(manifest.labels)

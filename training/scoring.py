@@ -1,6 +1,5 @@
 """scikit-learn's scores, the same for a training run and for `evaluate`."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -22,6 +21,7 @@ TITLES = {
     "mae": "Mean absolute error",
     "rmse": "Root mean squared error",
 }
+SHORT_TITLES = {"r2": "R²", "mae": "MAE", "rmse": "RMSE"}
 
 
 @dataclass(frozen=True)
@@ -30,17 +30,11 @@ class Scores:
     summary: dict[str, float]
     per_label: dict[str, dict[str, float]]
 
-    def to_json(self) -> str:
-        return json.dumps({"rows": self.rows, **self.summary, "labels": self.per_label})
-
-    def tables(self, others: Mapping[str, "Scores"] | None = None) -> str:
+    def tables(self, others: Mapping[str, "Scores"] | None = None, title: str = "This model") -> str:
         """Markdown, with other models' scores on the same rows beside these."""
-        columns = {"This model": self, **(others or {})}
+        columns = {title: self, **(others or {})}
         summary = [[TITLES[name], *(scores.summary[name] for scores in columns.values())] for name in self.summary]
-        measures = [
-            name.upper() if len(name) < 4 or name == "rmse" else name.title()
-            for name in next(iter(self.per_label.values()))
-        ]
+        measures = [SHORT_TITLES.get(name, name.title()) for name in next(iter(self.per_label.values()))]
         per_label = [[label, *scores.values()] for label, scores in self.per_label.items()]
         return "\n\n".join(
             [

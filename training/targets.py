@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,14 +33,39 @@ class Targets:
     """A row per example and a column per label: 0 or 1, or the number to predict."""
 
     def describe(self) -> str:
-        shown = ", ".join(self.labels[:12]) + (", ..." if len(self.labels) > 12 else "")
         noun = "target" if self.task == "regression" else "label"
-        return f"{self.task}, with {len(self.labels)} {noun}{'s' * (len(self.labels) > 1)} ({shown})"
+        return f"{self.task}, with {len(self.labels)} {noun}{'s' * (len(self.labels) > 1)} ({listed(self.labels)})"
+
+
+def listed(labels: Sequence[str], most: int = 12) -> str:
+    return ", ".join(label[:40] for label in labels[:most]) + (", ..." if len(labels) > most else "")
 
 
 def label_key(label: str) -> str:
     """What the spellings of one label have in common: `Work` and `work `, or `1` and `1.0`."""
     return _tidy(label).casefold()
+
+
+def merge_labels(first: list[str], second: list[str]) -> list[str]:
+    """The first labels, then those of the second that are not spellings of them."""
+    known = set(map(label_key, first))
+    return first + [label for label in second if label_key(label) not in known]
+
+
+def found_labels(examples: Examples[Any]) -> list[str]:
+    """Each label in its commonest spelling, numbers first."""
+    spellings: dict[str, str] = {}
+    counts = Counter(label for written in examples.labels for label in _parts(written))
+    for label in sorted(counts, key=lambda label: (counts[label], label), reverse=True):
+        spellings.setdefault(label_key(label), label)
+    if len(spellings) > MAX_LABELS:
+        raise InputError(
+            f"There are {len(spellings):,} labels; the limit is {MAX_LABELS:,}. For numbers, use --task regression."
+        )
+    _refuse_other_separators(list(spellings.values()))
+    return sorted(
+        spellings.values(), key=lambda label: (int(label) if _WHOLE.fullmatch(label) else math.inf, label.casefold())
+    )
 
 
 def infer_targets(examples: Examples[Any], task: Task | None = None, label_column: str = "label") -> Targets:
@@ -51,18 +77,7 @@ def infer_targets(examples: Examples[Any], task: Task | None = None, label_colum
         labels = names if len(names) >= width else [f"{names[0]}_{index + 1}" for index in range(width)]
         return encode_targets(examples, task, labels)
 
-    spellings: dict[str, str] = {}
-    counts = Counter(label for row in rows for label in row)
-    for label in sorted(counts, key=lambda label: (counts[label], label), reverse=True):
-        spellings.setdefault(label_key(label), label)
-    labels = sorted(
-        spellings.values(),
-        key=lambda label: (int(label) if _WHOLE.fullmatch(label) else math.inf, label.casefold()),
-    )
-    if len(labels) > MAX_LABELS:
-        raise InputError(
-            f"There are {len(labels):,} labels; the limit is {MAX_LABELS:,}. For numbers, use --task regression."
-        )
+    labels = found_labels(examples)
     if task == "binary" and len(labels) != 2:
         raise InputError(f"A binary task needs 2 labels; there are {len(labels)}.")
     if len(labels) < (1 if task == "multilabel" else 2):
@@ -84,7 +99,7 @@ def encode_targets(examples: Examples[Any], task: Task, labels: list[str]) -> Ta
         for part in parts:
             if label_key(part) not in columns:
                 raise InputError(
-                    f"{place} has the label {part[:40]!r}, which is not among the model's: {', '.join(labels)}."
+                    f"{place} has the label {part[:40]!r}, which is not among the model's: {listed(labels, 30)}."
                 )
             row[columns[label_key(part)]] = 1
         if task != "multilabel" and row.sum() > 1:
@@ -105,6 +120,16 @@ def check_counts(labels: Sequence[str], values: Floats) -> None:
         raise InputError(f"{'. '.join(rare[:5])}{more}; {MIN_ROWS} are needed. Add rows or merge it.{hint}")
 
 
+def _refuse_other_separators(labels: list[str]) -> None:
+    """Beside `work` and `sleep`, the label `work, sleep` is most likely both, and would silently become a third."""
+    keys = set(map(label_key, labels))
+    for label in labels:
+        if len(parts := re.split("[,;]", label)) > 1 and all(label_key(part) in keys for part in parts):
+            raise InputError(
+                f"The label {label[:40]!r} looks like several labels. Put | between them or, for one label, rename it."
+            )
+
+
 def _infer_task(rows: list[list[str]], *, several_columns: bool) -> Task:
     distinct = {label for row in rows for label in row}
     fractional = any(_NUMBER.fullmatch(label) and not _WHOLE.fullmatch(label) for label in distinct)
@@ -118,6 +143,7 @@ def _infer_task(rows: list[list[str]], *, several_columns: bool) -> Task:
     return "binary" if len(set(map(label_key, distinct))) == 2 else "multiclass"
 
 
+@lru_cache(maxsize=2 * MAX_LABELS)
 def _tidy(label: str) -> str:
     tidy = " ".join(unicodedata.normalize("NFC", label).replace("\u200b", "").replace("−", "-").split())
     return whole[1].lstrip("+") if (whole := _WHOLE.fullmatch(tidy)) else tidy

@@ -3,32 +3,46 @@
 import hashlib
 import json
 import shutil
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 
 from hypersinh.arrays import Array
 from hypersinh.errors import HypersinhError
 
+from .console import say
+
+KEPT_SECONDS = 7 * 24 * 3600
+
 
 @contextmanager
 def workspace(cache_dir: Path, name: str, *identity: object) -> Iterator[Path]:
-    """An owner-only folder that the same command finds again. Only an interruption leaves it behind."""
-    runs = cache_dir.expanduser() / "runs"
-    runs.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder = runs / f"{name}-{fingerprint(*identity)}"
-    with FileLock(runs / f"{folder.name}.lock"):
+    """An owner-only folder that the same command finds again. Only an interruption leaves it behind, for a week."""
+    runs = private_folder(cache_dir, "runs")
+    _sweep(runs)
+    with _claim(runs / f"{name}-{fingerprint(*identity)}") as folder:
         folder.mkdir(mode=0o700, exist_ok=True)
         try:
             yield folder
         except HypersinhError:
             shutil.rmtree(folder)
             raise
+        except KeyboardInterrupt:
+            say("Interrupted. Run the same command to resume.")
+            raise
         shutil.rmtree(folder)
+
+
+def private_folder(cache_dir: Path, name: str) -> Path:
+    folder = cache_dir.expanduser() / name
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
 
 
 def fingerprint(*values: object) -> str:
@@ -46,11 +60,52 @@ def file_stamps(*paths: Path | None) -> list[tuple[str, int, int]]:
 
 def save_checkpoint(file: Path, state: dict[str, Any], arrays: Sequence[Array]) -> None:
     partial = file.with_suffix(".partial")
-    with partial.open("wb") as stream:
-        np.savez(stream, *arrays, state=json.dumps(state))
-    partial.replace(file)
+    try:
+        with partial.open("wb") as stream:
+            np.savez(stream, *arrays, state=json.dumps(state))
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def load_checkpoint(file: Path) -> tuple[dict[str, Any], list[Array]]:
     with np.load(file) as saved:
         return json.loads(str(saved["state"])), [saved[f"arr_{index}"] for index in range(len(saved) - 1)]
+
+
+@contextmanager
+def _claim(wanted: Path) -> Iterator[Path]:
+    """The folder, or a numbered twin while the same command is running in another process."""
+    for twin in count():
+        folder = wanted.with_name(f"{wanted.name}-{twin}") if twin else wanted
+        try:
+            lock = _lock(folder)
+        except Timeout:
+            continue
+        with _releasing(lock):
+            yield folder
+        return
+
+
+def _sweep(runs: Path) -> None:
+    """Runs that nobody resumed still hold prepared images."""
+    for folder in runs.iterdir():
+        with suppress(Timeout, FileNotFoundError):
+            if folder.is_dir() and time.time() - folder.stat().st_mtime > KEPT_SECONDS:
+                with _releasing(_lock(folder)):
+                    shutil.rmtree(folder)
+
+
+def _lock(folder: Path) -> BaseFileLock:
+    lock = FileLock(folder.with_name(f"{folder.name}.lock"), mode=0o600)
+    lock.acquire(blocking=False)
+    return lock
+
+
+@contextmanager
+def _releasing(lock: BaseFileLock) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        Path(lock.lock_file).unlink(missing_ok=True)
+        lock.release()
