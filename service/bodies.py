@@ -1,34 +1,31 @@
 """Reads a request's body and query into validated values."""
 
+import re
+from itertools import islice
 from typing import TypeVar
 
 from flask import current_app, request
 from pydantic import BaseModel
-from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
+from werkzeug.exceptions import RequestEntityTooLarge
 
-from hypersinh.errors import InputError, UnsupportedFormatError
+from hypersinh.errors import InputError, TooLargeError, UnsupportedFormatError
+from hypersinh.settings import Settings
 
-from .schemas import ImageRequest, decode_image
+from .schemas import ImageRequest, NoOptions, decode_image
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
+_JSON_VALUE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[,\[{]')  # a string, or the mark before any other value
+
 
 def raw_body() -> bytes:
-    if request.environ.get("HTTP_CONTENT_ENCODING", "identity") != "identity":
-        raise UnsupportedFormatError("Compressed bodies are not accepted. Remove Content-Encoding.", "body")
-    try:
-        body = request.get_data()
-    except OSError:
-        raise BadRequest("The body stalled, or its chunks are malformed.") from None
-    if len(body) >= current_app.config["MAX_CONTENT_LENGTH"]:
-        raise RequestEntityTooLarge
-    return body
+    return bytes(request.environ["wsgi.input"].read(_checked_length()))
 
 
 def json_body(shape: type[Shape]) -> Shape:
     if not request.is_json:
         raise UnsupportedFormatError("The body must be JSON, with 'Content-Type: application/json'.", "body")
-    return shape.model_validate_json(raw_body().removeprefix(b"\xef\xbb\xbf"))
+    return _parsed(shape)
 
 
 def query(shape: type[Shape]) -> Shape:
@@ -41,7 +38,7 @@ def is_multipart() -> bool:
 
 def uploaded_file(field: str) -> tuple[str, bytes]:
     """The name and bytes of the one file in a multipart field."""
-    raw_body()
+    _checked_length()
     uploads = request.files.getlist(field)
     if len(uploads) != 1:
         raise InputError(f"{field}: send one file in the multipart field '{field}'; there are {len(uploads)}.", field)
@@ -51,5 +48,37 @@ def uploaded_file(field: str) -> tuple[str, bytes]:
 def image_body() -> bytes:
     """An image sent as JSON, as a multipart field, or as the body itself."""
     if request.is_json:
-        return decode_image(json_body(ImageRequest).image)
-    return uploaded_file("image")[1] if is_multipart() else raw_body()
+        return decode_image(_parsed(ImageRequest).image)
+    if not is_multipart():
+        return raw_body()
+    _, image = uploaded_file("image")
+    NoOptions.model_validate(request.form.to_dict())
+    return image
+
+
+def _checked_length() -> int:
+    """The worker has read the whole body, so even a chunked one has a length."""
+    environ = request.environ
+    if environ.get("HTTP_CONTENT_ENCODING", "identity") != "identity":
+        raise UnsupportedFormatError("Compressed bodies are not accepted. Remove Content-Encoding.", "body")
+    length = int(environ.get("CONTENT_LENGTH") or 0)
+    if length > _settings().max_body_bytes:
+        raise RequestEntityTooLarge
+    return length
+
+
+def _parsed(shape: type[Shape]) -> Shape:
+    body, limit = raw_body().removeprefix(b"\xef\xbb\xbf"), _settings().max_json_values
+    # Each value takes hundreds of bytes once parsed, so they are counted first: roughly, and then if need be exactly.
+    if (
+        len(body) > limit
+        and sum(map(body.count, b",[{")) > limit // 4
+        and next(islice(_JSON_VALUE.finditer(body), limit, None), None)
+    ):
+        raise TooLargeError(f"body has too many values; the limit is {limit:,}.", "body")
+    return shape.model_validate_json(body)
+
+
+def _settings() -> Settings:
+    settings: Settings = current_app.config["SETTINGS"]
+    return settings

@@ -1,41 +1,135 @@
-"""Limits how much model work one worker does at once."""
+"""Sorts a worker's requests into lanes by their cost, so that slow work never holds up quick work.
 
-import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+A request starts in the quickest lane that could suit it. The analyser states the cost before any model runs, and if
+that is more than the lane allows, the request starts again in a slower one. Requests change nothing, so this is safe,
+and one that waits holds only its bytes.
+"""
+
+import asyncio
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass
 
 from hypersinh.errors import BusyError
 
-SLOW_SECONDS = 0.25
+from .wsgi import Reply
+
+BUSY = "The service is busy. Try again shortly."
+TURN_SECONDS = 0.005  # after this long at its jobs, the event loop attends to its connections
+
+Outcome = Reply | Exception
 
 
-class Lane:
-    """Runs a few jobs at a time, lets some more wait, and turns the rest away."""
+class TooSlow(BaseException):
+    """Takes a request out of its lane. As it is no `Exception`, Flask's error handlers let it pass."""
 
-    def __init__(self, running: int, waiting: int) -> None:
-        self._running = threading.Semaphore(running)
-        self._places = threading.Semaphore(running + waiting)
 
-    @contextmanager
-    def enter(self) -> Iterator[None]:
-        if not self._places.acquire(blocking=False):
-            raise BusyError("The service is busy. Try again shortly.")
-        try:
-            with self._running:
-                yield
-        finally:
-            self._places.release()
+@dataclass
+class Job:
+    work: Callable[[], Reply]
+    finish: Callable[[Outcome], None]
+    """Called once, on the event loop."""
+    seconds: float = 0
+    """Its cost, as far as it has been stated."""
+    allowed: float = math.inf
+    abandoned: bool = False
+
+
+_current: ContextVar[Job] = ContextVar("job")
 
 
 class Gate:
-    """Slow work has a lane of its own, so it never holds up quick requests.
+    def admit(self, seconds: float) -> AbstractContextManager[None]:
+        """The analyser's gate. Outside a lane, it admits everything."""
+        if job := _current.get(None):
+            job.seconds += seconds
+            if job.seconds > job.allowed:
+                raise TooSlow
+        return nullcontext()
 
-    The lanes hold fewer requests than a worker has threads, which leaves some for the health checks.
+
+class Lane:
+    """Runs jobs of up to `longest` seconds in turn, and turns them away once it holds `backlog` seconds of work.
+
+    With no threads, it runs them on the event loop: handing a job to a thread costs as much as a small model does.
     """
 
-    def __init__(self) -> None:
-        self._quick = Lane(running=2, waiting=42)
-        self._slow = Lane(running=1, waiting=9)
+    def __init__(self, *, threads: int, typical: float, longest: float, backlog: float, slower: "Lane | None") -> None:
+        self._typical, self._longest, self._room, self._slower = typical, longest, backlog, slower
+        self._loop = asyncio.get_running_loop()
+        self._pool = ThreadPoolExecutor(threads, "lane") if threads else None
+        self._free_threads = threads
+        self._waiting: deque[tuple[Job, float]] = deque()
 
-    def admit(self, seconds: float) -> AbstractContextManager[None]:
-        return (self._slow if seconds > SLOW_SECONDS else self._quick).enter()
+    def submit(self, job: Job) -> None:
+        if self._slower and job.seconds > self._longest:
+            self._slower.submit(job)
+        elif self._room <= 0:
+            job.finish(BusyError(BUSY))
+        else:
+            booked = max(job.seconds, self._typical)
+            self._room -= booked
+            self._waiting.append((job, booked))
+            if self._pool:
+                self._fill_threads(self._pool)
+            elif len(self._waiting) == 1:
+                self._loop.call_soon(self._take_turn)
+
+    def _take_turn(self) -> None:
+        ends = time.monotonic() + TURN_SECONDS
+        while self._waiting and time.monotonic() < ends:
+            job, booked = self._waiting[0]  # stays queued until it is settled, so that no second turn is booked
+            self._settle(job, booked, self._try(job))
+            self._waiting.popleft()
+        if self._waiting:
+            self._loop.call_soon(self._take_turn)
+
+    def _fill_threads(self, pool: ThreadPoolExecutor) -> None:
+        def run(job: Job, booked: float) -> None:
+            self._loop.call_soon_threadsafe(ended, job, booked, self._try(job))
+
+        def ended(job: Job, booked: float, outcome: Outcome | None) -> None:
+            self._free_threads += 1
+            self._drop_abandoned()
+            self._fill_threads(pool)
+            self._settle(job, booked, outcome)
+
+        while self._waiting and self._free_threads:
+            self._free_threads -= 1
+            pool.submit(run, *self._waiting.popleft())
+
+    def _drop_abandoned(self) -> None:
+        while self._waiting and self._waiting[0][0].abandoned:
+            self._settle(*self._waiting.popleft(), BusyError(BUSY))
+
+    def _try(self, job: Job) -> Outcome | None:
+        """Nothing, if the job proves too slow for this lane."""
+        job.seconds, job.allowed = 0, self._longest
+        token = _current.set(job)
+        try:
+            return job.work()
+        except TooSlow:
+            return None
+        except Exception as error:
+            return error
+        finally:
+            _current.reset(token)
+
+    def _settle(self, job: Job, booked: float, outcome: Outcome | None) -> None:
+        self._room += booked
+        if outcome is None:
+            self.submit(job)
+        else:
+            job.finish(outcome)
+
+
+class Lanes:
+    def __init__(self) -> None:
+        self.slow = Lane(threads=1, typical=0.5, longest=math.inf, backlog=60, slower=None)
+        self.quick = Lane(threads=2, typical=0.05, longest=0.5, backlog=10, slower=self.slow)
+        self.instant = Lane(threads=0, typical=0.005, longest=0.02, backlog=2, slower=self.quick)

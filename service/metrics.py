@@ -2,10 +2,13 @@
 
 import os
 import time
+from functools import cache
 
 from flask import Flask, Response, request
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
+
+from .wsgi import ARRIVED
 
 BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
 
@@ -13,20 +16,24 @@ BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 1
 def install(app: Flask) -> None:
     registry = CollectorRegistry()
     requests = Counter("hypersinh_requests", "Requests answered.", ["route", "status"], registry=registry)
-    seconds = Histogram("hypersinh_request_seconds", "Time to answer.", ["route"], buckets=BUCKETS, registry=registry)
-    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # under gunicorn, report the sum over all workers
+    seconds = Histogram(
+        "hypersinh_request_seconds", "Time to answer, with any wait.", ["route"], buckets=BUCKETS, registry=registry
+    )
+    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # under gunicorn, report the sum over all workers, dead or alive
         registry = CollectorRegistry()
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
 
-    @app.before_request
-    def start() -> None:
-        request.environ["hypersinh.started"] = time.perf_counter()
+    @cache
+    def series(route: str, status: int) -> tuple[Counter, Histogram]:
+        return requests.labels(route, status), seconds.labels(route)
 
     @app.after_request
     def record(response: Response) -> Response:
-        route = request.url_rule.rule if request.url_rule else "other"
-        requests.labels(route, response.status_code).inc()
-        seconds.labels(route).observe(time.perf_counter() - request.environ["hypersinh.started"])
+        rule, arrived = request.url_rule, request.environ.get(ARRIVED)
+        count, durations = series(rule.rule if rule else "other", response.status_code)
+        count.inc()
+        if arrived:
+            durations.observe(time.perf_counter() - arrived)
         return response
 
     @app.get("/metrics")

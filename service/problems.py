@@ -3,7 +3,7 @@
 import logging
 import traceback
 
-from flask import Flask, Response
+from flask import Flask, Response, request
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, RequestEntityTooLarge, Unauthorized
 
@@ -12,6 +12,7 @@ from hypersinh.results import Problem
 from hypersinh.settings import Settings
 
 from .schemas import unknown_field
+from .wsgi import REFUSAL
 
 MEDIA_TYPE = "application/problem+json"
 FAULTS_SHOWN = 5
@@ -20,6 +21,13 @@ log = logging.getLogger("hypersinh")
 
 
 def install(app: Flask, settings: Settings) -> None:
+    app.config["SETTINGS"] = settings
+
+    @app.before_request
+    def refuse() -> None:
+        if error := request.environ.get(REFUSAL):
+            raise error
+
     @app.errorhandler(Exception)
     def handle(error: Exception) -> Response:
         problem = _problem(error, settings)

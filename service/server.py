@@ -1,8 +1,10 @@
 """Runs the app under gunicorn, sized to the cores that it may use."""
 
+import gc
 import importlib.util
 import logging
 import os
+import resource
 import secrets
 import shutil
 import socket
@@ -20,11 +22,11 @@ from hypersinh.settings import Settings
 from hypersinh.store.folders import Store
 
 from .access import needs_key
-from .worker import PrivateWorker
+from .worker import LoopWorker
 
 MAX_DEFAULT_WORKERS = 8
-# Threads only wait on connections; a gate limits how many of them run a model.
-CONNECTION_THREADS = 64
+MAX_CONNECTIONS = 2_000  # to one worker
+SPARE_FILES = 300
 
 
 def run(settings: Settings) -> None:
@@ -54,6 +56,7 @@ class Server(BaseApplication):
         self.metrics_folder = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="hypersinh-metrics-")
         from .app import create_app  # before the fork, so that workers share the imported code
 
+        gc.freeze()  # or a worker's first collection would write to, and so copy, every shared page
         self.create_app = create_app
         super().__init__()
 
@@ -61,9 +64,9 @@ class Server(BaseApplication):
         options: dict[str, Any] = {
             "bind": f"fd://{self.listener}",
             "workers": self.settings.workers,
-            "worker_class": PrivateWorker,
-            "threads": CONNECTION_THREADS,
-            "keepalive": 15,
+            "worker_class": LoopWorker,
+            "worker_connections": _connections_allowed(),
+            "keepalive": self.settings.idle_seconds,
             "timeout": 120,
             "graceful_timeout": 120,
             "loglevel": "warning",
@@ -86,6 +89,16 @@ def _check(settings: Settings) -> None:
     if settings.engine == "keras" and not importlib.util.find_spec("keras"):
         with needs_extra("train"):
             raise ModuleNotFoundError(name="keras")
+
+
+def _connections_allowed() -> int:
+    """Raises this process's limit on open files, as far as is needed and permitted."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = MAX_CONNECTIONS + SPARE_FILES
+    if 0 <= soft < wanted:  # "unlimited" is negative on Linux
+        wanted = min(wanted, hard) if hard >= 0 else wanted
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return max(wanted - SPARE_FILES, wanted // 2)
 
 
 def _listen(host: str, port: int) -> socket.socket:
