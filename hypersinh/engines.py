@@ -14,12 +14,12 @@ Network = Callable[[Array], Floats]
 
 
 class OnnxNetwork:
-    def __init__(self, file: Path, threads: int = 1) -> None:
+    def __init__(self, file: Path, threads: int = 1, *, fixed_shape: bool = False) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4  # failures are raised, and need not be logged as well
-        # Shapes vary with every text, and an arena would hold on to the largest request's memory.
-        options.enable_mem_pattern = options.enable_cpu_mem_arena = False
+        options.enable_cpu_mem_arena = False  # it would hold on to the largest request's memory
+        options.enable_mem_pattern = fixed_shape  # one is kept for every shape, and a text's shape varies
         # Each model has its own pool, whose idle threads would take cores from the next model.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])

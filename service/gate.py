@@ -59,8 +59,9 @@ class Lane:
     With no threads, it runs them on the event loop: handing a job to a thread costs as much as a small model does.
     """
 
-    def __init__(self, *, threads: int, typical: float, longest: float, backlog: float, slower: "Lane | None") -> None:
-        self._typical, self._longest, self._room, self._slower = typical, longest, backlog, slower
+    def __init__(self, *, threads: int, longest: float, backlog: float, slower: "Lane | None") -> None:
+        self._longest, self._room, self._slower = longest, backlog, slower
+        self._typical = 0.01
         self._loop = asyncio.get_running_loop()
         self._pool = ThreadPoolExecutor(threads, "lane") if threads else None
         self._free_threads = threads
@@ -72,7 +73,7 @@ class Lane:
         elif self._room <= 0:
             job.finish(BusyError(BUSY))
         else:
-            booked = max(job.seconds, self._typical)
+            booked = job.seconds or self._typical
             self._room -= booked
             self._waiting.append((job, booked))
             if self._pool:
@@ -110,7 +111,7 @@ class Lane:
     def _try(self, job: Job) -> Outcome | None:
         """Nothing, if the job proves too slow for this lane."""
         job.seconds, job.allowed = 0, self._longest
-        token = _current.set(job)
+        token, started = _current.set(job), time.monotonic()
         try:
             return job.work()
         except TooSlow:
@@ -119,6 +120,8 @@ class Lane:
             return error
         finally:
             _current.reset(token)
+            # A job is booked before it states its cost, so this machine's recent jobs stand in for it.
+            self._typical += (time.monotonic() - started - self._typical) / 16
 
     def _settle(self, job: Job, booked: float, outcome: Outcome | None) -> None:
         self._room += booked
@@ -130,6 +133,6 @@ class Lane:
 
 class Lanes:
     def __init__(self) -> None:
-        self.slow = Lane(threads=1, typical=0.5, longest=math.inf, backlog=60, slower=None)
-        self.quick = Lane(threads=2, typical=0.05, longest=0.5, backlog=10, slower=self.slow)
-        self.instant = Lane(threads=0, typical=0.005, longest=0.02, backlog=2, slower=self.quick)
+        self.slow = Lane(threads=1, longest=math.inf, backlog=60, slower=None)
+        self.quick = Lane(threads=2, longest=0.5, backlog=10, slower=self.slow)
+        self.instant = Lane(threads=0, longest=0.02, backlog=2, slower=self.quick)
