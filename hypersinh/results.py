@@ -3,12 +3,19 @@
 from http import HTTPStatus
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from hypersinh.errors import HypersinhError
 
 Source = Literal["shipped", "user"]
 OMIT_IF_NONE = Field(exclude_if=lambda value: value is None)
+_EXAMPLE: JsonValue = {
+    "label": "negative",
+    "scores": {"negative": 0.8, "neutral": 0.15, "positive": 0.05},
+    "uncertain": False,
+    "source": "shipped",
+    "version": 1,
+}
 
 
 class Result(BaseModel):
@@ -17,6 +24,8 @@ class Result(BaseModel):
 
 class Prediction(Result):
     """One model's reading. A label that is absent is no evidence that a person is safe."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
 
     label: Annotated[str | None, OMIT_IF_NONE] = None
     """The best label, from a binary or multiclass model."""

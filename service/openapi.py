@@ -131,7 +131,7 @@ def _operation(route: Route) -> Json:
     if route.body:
         operation["requestBody"] = {
             "required": True,
-            "content": _content("application/json", route.body) | route.other_bodies,
+            "content": route.other_bodies | _content("application/json", route.body),
         }
     if guarded:
         operation["security"] = [{"key": []}, {}]

@@ -25,6 +25,7 @@ JSON_FORMS = (".jsonl", ".ndjson", ".json")
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 30  # rows
 MAX_COLUMNS = 4_096
+FENCE = "```"  # comes along with a table that is copied from a chat or a Markdown page
 
 csv.field_size_limit(2**31 - 1)
 
@@ -151,6 +152,8 @@ def _read_workbook(stream: IO[bytes], wanted: Wanted) -> Table:
 def _read_json(lines: IO[str], suffix: str, wanted: Wanted) -> Table:
     records = _json_records(lines, suffix)
     head = list(islice(records, 1000))
+    if not head:
+        raise InputError("The file is empty.", "file")
     names = {_key(name): name for _, record in head for name in record}
     if missing := _missing(list(names), wanted):
         raise _no_header(missing)
@@ -168,10 +171,12 @@ def _read_json(lines: IO[str], suffix: str, wanted: Wanted) -> Table:
 
 def _json_records(lines: IO[str], suffix: str) -> Iterator[tuple[int, dict[str, Any]]]:
     records: Iterable[tuple[int, Any]]
-    if suffix == ".json":
-        records = enumerate(_record_list(_parse_json(lines.read(), 1)), 1)
+    first = lines.readline()
+    if suffix == ".json" or first.startswith("["):
+        records = enumerate(_record_list(_parse_json(first + lines.read(), 1)), 1)
     else:
-        records = ((line, _parse_json(text.strip(), line)) for line, text in enumerate(lines, 1) if text.strip())
+        texts = enumerate(map(str.strip, chain([first], lines)), 1)
+        records = ((line, _parse_json(text, line)) for line, text in texts if text and not text.startswith(FENCE))
     for line, record in records:
         if not isinstance(record, dict):
             raise InputError(f"Record {line} is not a JSON object.", "file")
@@ -208,7 +213,7 @@ def _filled(table: Table) -> Iterator[Row]:
                 )
             # Files that were joined end to end repeat their header.
             repeated = len(cells) > 1 and _key(cells[0]) == header[0] and list(map(_key, cells)) == header
-            if "".join(cells).strip() and not repeated:
+            if "".join(cells).strip() not in ("", FENCE) and not repeated:
                 yield Row(line, cells[:width] + [""] * (width - len(cells)))
 
 

@@ -57,6 +57,8 @@ SAVED_AS = {
     "other-columns.csv": delimited([["", "label", "How was\nthe week?", "text"], *([1, b, "", a] for a, b in ROWS)]),
     "trailing-commas.csv": delimited([HEADER + [""] * 16_382, *([*row, "", ""] for row in ROWS)]),
     "joined.csv": delimited([HEADER, *ROWS[:2]]) + b"\xef\xbb\xbf" + delimited([HEADER, *ROWS[2:]]),
+    "fenced.csv": b"```csv\n" + CLEAN + b"```\n",
+    "list.jsonl": json.dumps(RECORDS, indent=2).encode(),
     "packed.csv.gz": gzip.compress(CLEAN),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)).encode(),
     "list.json": json.dumps(RECORDS, indent=2).encode(),
@@ -75,6 +77,7 @@ def test_every_way_of_saving_gives_the_same_rows(tmp_path, name):
 
 FAULTS = {
     "empty.csv": (b"", "The file is empty"),
+    "empty.jsonl": (b"\n", "The file is empty"),
     "no-label.csv": (b"text;tag\nprivate;x\n", "no 'label' column"),
     "no-header.csv": (b"private,work\n", "no 'text' and no 'label' column"),
     "twice.csv": (b"text,label,Label\nprivate,a,b\n", "two columns named 'label'"),
