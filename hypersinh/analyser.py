@@ -6,12 +6,19 @@ from typing import Any
 
 from hypersinh.errors import InputError, UnknownModelError, check_limit
 from hypersinh.outcomes import each, fill, good
+from hypersinh.readers.dates import DateOrder
+from hypersinh.readers.documents import Document
 from hypersinh.results import ImageBatch, ImageResult, TextBatch, TextResult
 from hypersinh.settings import Settings
 from hypersinh.store.catalogue import Catalogue, Snapshot
 from hypersinh.store.model import Model
 from hypersinh.text.passages import Passages
 from hypersinh.text.reading import read_passages
+from hypersinh.timeline import analysis, intake
+from hypersinh.timeline.inputs import Entry, Frame, Point, Turn
+from hypersinh.timeline.mismatches import EXPRESSION, SeenFrame
+from hypersinh.timeline.results import JournalResult, TranscriptResult
+from hypersinh.timeline.speakers import find_speakers
 from hypersinh.vision.photo import Photo
 from hypersinh.vision.reading import prepare_photo, read_photos
 
@@ -19,10 +26,11 @@ from hypersinh.vision.reading import prepare_photo, read_photos
 SECONDS_PER_CHARACTER = 4e-5
 SECONDS_PER_MEGAPIXEL = 0.015
 SECONDS_PER_IMAGE = 0.01
+SECONDS_PER_FILE = 0.1
 
 
 class Analyser:
-    """Classifies texts and images with the live models. It is safe to share between threads.
+    """Reads texts, images, transcripts and journals with the live models. It is safe to share between threads.
 
     Analyser().text("Work has been a lot lately.").predictions["sentiment"].label  # "negative"
     Analyser(models_dir=Path("models"), only=["topic"])                            # any setting, by name
@@ -58,6 +66,63 @@ class Analyser:
             prepared = fill(opened, each(lambda photo: prepare_photo(photo, chosen, detect=detect), good(opened)))
             return ImageBatch(results=fill(prepared, read_photos(good(prepared), chosen)))
 
+    def transcript(
+        self,
+        turns: intake.Source[Turn],
+        client: str | Sequence[str] | None = None,
+        frames: Sequence[Frame | tuple[float, bytes] | dict[str, Any]] = (),
+        models: Sequence[str] | None = None,
+        *,
+        client_face: Point | None = None,
+        detect: bool = True,
+    ) -> TranscriptResult:
+        """Analyse a file, or a list of turns. Without `client`, who the client is will be a guess.
+
+        Analyser().transcript("session.vtt", client="Maya")
+        Analyser().transcript([{"speaker": "Maya", "text": "I'm fine.", "start": 4}], frames=[(5.0, jpeg_bytes)])
+
+        `client_face` says where the client's face is in frames that show several, as fractions of width and height.
+        """
+        with self._reading(turns):
+            spoken, clients = intake.take_turns(turns, client, self.settings)
+        speakers = find_speakers(spoken, clients)
+        stills = intake.take_frames(frames, spoken, self.settings)
+        seen = self._see(stills, detect=detect)
+        readings = self._read_texts([turn.text for turn in spoken], models)
+        result = analysis.analyse_transcript(spoken, readings, speakers, client_guessed=not clients)
+        if stills:
+            analysis.compare_frames(result, seen, client_face)
+        return result
+
+    def journal(
+        self, entries: intake.Source[Entry], models: Sequence[str] | None = None, *, date_order: DateOrder | None = None
+    ) -> JournalResult:
+        """Analyse a file, or a list of entries, in date order.
+
+        Analyser().journal("diary.xlsx", date_order="day-first")
+        Analyser().journal([{"date": "2026-03-14", "text": "Slept badly again."}])
+        """
+        with self._reading(entries):
+            dated = intake.take_entries(entries, date_order or self.settings.date_order, self.settings)
+        return analysis.analyse_journal(dated, self._read_texts([text for _, text in dated], models))
+
+    def _reading(self, source: object) -> AbstractContextManager[object]:
+        return self.gate(SECONDS_PER_FILE if isinstance(source, Document) else 0)
+
+    def _see(self, stills: Sequence[tuple[float, Photo]], *, detect: bool) -> list[SeenFrame] | None:
+        model = self.catalogue.snapshot().models.get(EXPRESSION)
+        if not stills or model is None:
+            return None
+        with self.gate(_image_seconds([photo for _, photo in stills])):
+            prepared = []
+            for index, (_, photo) in enumerate(stills):
+                with intake.blamed(f"frames.{index}"):
+                    prepared.append(prepare_photo(photo, model, detect=detect))
+            results = read_photos(prepared, model)
+        return [
+            SeenFrame(time, photo.size, result.faces) for (time, photo), result in zip(stills, results, strict=True)
+        ]
+
     def _checked(self, text: str) -> str:
         if not isinstance(text, str):
             raise InputError("text must be a string.", "text")
@@ -75,7 +140,9 @@ class Analyser:
             passages = Passages(texts)
             check_limit("text", len(passages.sentences), self.settings.max_request_sentences, "sentences")
             results = read_passages(passages, models)
-        if broken := [name for name in names or self.settings.text_models if name in snapshot.problems.keys() - models]:
+        if broken := [
+            name for name in names or self.settings.text_models if name not in models and name in snapshot.problems
+        ]:
             for result in results:
                 result.unavailable = broken
         return results

@@ -9,7 +9,7 @@ from hypersinh.errors import HypersinhError
 
 
 def create_cli() -> typer.Typer:
-    from hypersinh.cli import classify, models
+    from hypersinh.cli import classify, models, report
     from hypersinh.service import commands as service
     from hypersinh.training import commands as training
 
@@ -21,6 +21,7 @@ def create_cli() -> typer.Typer:
     )
     cli.command()(service.serve)
     cli.command()(classify.classify)
+    cli.command()(report.report)
     cli.add_typer(models.models, name="models")
     training.add_commands(cli, models.models)
     return cli

@@ -1,0 +1,111 @@
+"""Reads a journal's dates together, since one date often settles how to read another."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from dateutil import parser
+
+from hypersinh.errors import InputError
+
+DateOrder = Literal["day-first", "month-first"]
+
+LONGEST_DATE = 80
+# A part that a date leaves out is taken from the default, so two defaults reveal it. Both are leap years.
+_DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 2)
+_YEAR_FIRST = re.compile(r"\D*\d{4}")
+_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d{1,2})(?: ?[./-] ?| )(\d{1,2})(?![\d:])")
+_MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
+
+
+class WrittenDate(NamedTuple):
+    text: str
+    place: str
+    """Where it stands, for errors: "Line 4"."""
+    field: str = "file"
+
+
+class _Words(parser.parserinfo):
+    WEEKDAYS = [  # noqa: RUF012
+        (*names, *{"Tue": ["Tues"], "Wed": ["Weds"], "Thu": ["Thur", "Thurs"]}.get(names[0], []))
+        for names in parser.parserinfo.WEEKDAYS
+    ]
+    JUMP = [*parser.parserinfo.JUMP, "the"]  # noqa: RUF012
+
+
+_PARSER = parser.parser(_Words())
+
+
+def read_dates(dates: Sequence[WrittenDate], order: DateOrder | None) -> list[datetime]:
+    """Local times, as written. A date without a year gets the one that puts it nearest to the date before."""
+    for date in dates:
+        if len(date.text) > LONGEST_DATE:
+            raise _unreadable(date)
+    day_first = _is_day_first(dates, order)
+    parsed = [_parse(date, day_first) for date in dates]
+    previous = next((moment for moment, has_year in parsed if has_year), None)
+    if previous is None:
+        raise InputError(f"{dates[0].place} has a date with no year. Add the year to the first date.", dates[0].field)
+    moments = []
+    for date, (moment, has_year) in zip(dates, parsed, strict=True):
+        previous = moment if has_year else _nearest_year(date, moment, previous)
+        moments.append(previous)
+    return moments
+
+
+def _numbers(date: WrittenDate) -> tuple[int, int] | None:
+    """The two numbers that could each be the day, in a date such as 03/04/2026."""
+    if _YEAR_FIRST.match(date.text) or _MONTH_NAME.search(date.text):
+        return None
+    match = _DAY_AND_MONTH.search(date.text)
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def _is_day_first(dates: Sequence[WrittenDate], order: DateOrder | None) -> bool:
+    numbered = [(date, numbers) for date in dates if (numbers := _numbers(date))]
+    day_first = next((date for date, (first, second) in numbered if first > 12 >= second), None)
+    month_first = next((date for date, (first, second) in numbered if second > 12 >= first), None)
+    doubtful = next((date for date, numbers in numbered if max(numbers) <= 12 and len(set(numbers)) > 1), None)
+    if day_first and month_first:
+        raise InputError(
+            f"{day_first.place} puts the day first, and {month_first.place.lower()} the month. "
+            "Write all dates one way, such as 2026-03-14.",
+            day_first.field,
+        )
+    if doubtful and not (day_first or month_first or order):
+        raise InputError(
+            f"{doubtful.place} has an ambiguous date: the day or the month could come first, and no other date tells. "
+            "Set date_order (--date-order) to day-first or month-first.",
+            "date_order",
+        )
+    return bool(day_first) or (not month_first and order == "day-first")
+
+
+def _parse(date: WrittenDate, day_first: bool) -> tuple[datetime, bool]:
+    """The moment, and whether its year was written."""
+    with suppress(ValueError):
+        return datetime.fromisoformat(date.text.strip()).replace(tzinfo=None), True
+    day_first = day_first and _numbers(date) is not None
+    try:
+        one, other = (_PARSER.parse(date.text, default, ignoretz=True, dayfirst=day_first) for default in _DEFAULTS)
+    except (ValueError, ArithmeticError):
+        raise _unreadable(date) from None
+    if (one.month, one.day) != (other.month, other.day) or date.text.strip().isdigit():
+        raise _unreadable(date)
+    return one, one.year == other.year
+
+
+def _nearest_year(date: WrittenDate, moment: datetime, neighbour: datetime) -> datetime:
+    candidates = []
+    for year in range(neighbour.year - 1, neighbour.year + 2):
+        with suppress(ValueError):  # 29 February
+            candidates.append(moment.replace(year=year))
+    if not candidates:
+        raise _unreadable(date)
+    return min(candidates, key=lambda candidate: abs(candidate - neighbour))
+
+
+def _unreadable(date: WrittenDate) -> InputError:
+    return InputError(f"{date.place} has no date that can be read. Write it like 2026-03-14.", date.field)

@@ -1,0 +1,78 @@
+"""Lays out the timeline. The template draws it as SVG whose points are links, so it needs no script."""
+
+import datetime
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from hypersinh.report.wording import clock, day
+from hypersinh.timeline.readings import has_tone, tone_of
+from hypersinh.timeline.results import EntryResult, Passage, Shift, TurnResult
+
+MOST_TICKS = 6
+LINE_POINTS = 60
+SECOND_STEPS = (5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
+DAY_STEPS = (1, 2, 7, 14, 28, 56, 91, 182)
+TURN_STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
+
+
+class Chart(NamedTuple):
+    """Positions run from 0 to 100: left to right, and top (positive) to bottom (negative)."""
+
+    across: list[float]
+    """For each passage."""
+    down: dict[int, float]
+    """For each passage that has a point."""
+    lines: list[str]
+    """The smoothed tone, as the points of a line for each stretch between shifts."""
+    shifts: list[float]
+    ticks: list[tuple[float, str]]
+
+
+def lay_out(passages: Sequence[Passage], shifts: Sequence[Shift]) -> Chart:
+    places, steps, name = _axis(passages)
+    low, span = places[0], places[-1] - places[0]
+
+    def across(place: float) -> float:
+        return round(100 * (place - low) / span, 2) if span else 50
+
+    xs = [across(place) for place in places]
+    down = {p.index: round(50 - 50 * tone_of(p), 1) for p in passages if p.counted and has_tone(p)}
+    edges = pairwise([0, *(shift.index for shift in shifts), len(passages)])
+    runs = [[(xs[index], down[index]) for index in range(*edge) if index in down] for edge in edges]
+    step = next((step for step in steps if span / step <= MOST_TICKS), math.ceil(span / MOST_TICKS))
+    first = int(low) if steps is DAY_STEPS else math.ceil(low / step) * step
+    return Chart(
+        across=xs,
+        down=down,
+        lines=[_smoothed(run) for run in runs if len(run) > 3],
+        shifts=[round((xs[shift.before[-1]] + xs[shift.index]) / 2, 2) for shift in shifts],
+        ticks=[(across(place), name(place)) for place in range(first, int(places[-1]) + 1, step)],
+    )
+
+
+def _axis(passages: Sequence[Passage]) -> tuple[list[float], tuple[int, ...], Callable[[int], str]]:
+    """Where each passage lies, the steps that suit its ticks, and how to name a tick."""
+    if days := [passage.date.toordinal() for passage in passages if isinstance(passage, EntryResult)]:
+        totals, seen, places = Counter(days), Counter[int](), []
+        for ordinal in days:  # entries of one day lie side by side
+            places.append(ordinal + seen[ordinal] / totals[ordinal])
+            seen[ordinal] += 1
+        with_year = days[-1] - days[0] > 300
+        return places, DAY_STEPS, lambda ordinal: day(datetime.date.fromordinal(ordinal), year=with_year)
+    starts = [p.start for p in passages if isinstance(p, TurnResult) and p.start is not None]
+    if len(starts) == len(passages) and starts == sorted(starts) and starts[0] < starts[-1]:
+        return starts, SECOND_STEPS, clock
+    return [passage.index + 1 for passage in passages], TURN_STEPS, "Turn {}".format
+
+
+def _smoothed(points: Sequence[tuple[float, float]]) -> str:
+    xs, ys = np.array(points).T
+    ranks, samples = np.arange(len(xs)), np.linspace(0, len(xs) - 1, LINE_POINTS)
+    weights = np.exp(-0.5 * ((samples[:, None] - ranks) / max(2, len(xs) / 12)) ** 2)
+    line = zip(np.interp(samples, ranks, xs), weights @ ys / weights.sum(axis=1), strict=True)
+    return " ".join(f"{x:.2f},{y:.2f}" for x, y in line)

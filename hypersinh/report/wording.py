@@ -1,0 +1,60 @@
+"""Puts readings, times and counts into plain words."""
+
+import datetime
+import math
+
+from hypersinh.results import Prediction
+from hypersinh.timeline.results import EntryResult, JournalResult, Passage, TranscriptResult, TurnResult
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """counted(1200, "entry", "entries")  # "1,200 entries" """
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def clock(seconds: float) -> str:
+    """clock(65)  # "1:05" """
+    minutes, second = divmod(int(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
+
+
+def day(date: datetime.date, *, year: bool = True) -> str:
+    """The month is spelt out, so that a date that was misread is plain to see."""
+    return f"{date.day} {date:%b}" + (f" {date.year}" if year else "")
+
+
+def when(passage: Passage) -> str:
+    if isinstance(passage, EntryResult):
+        return day(passage.date)
+    if isinstance(passage, TurnResult) and passage.start is not None:
+        return clock(passage.start)
+    return f"Turn {passage.index + 1}"
+
+
+def tone_words(tone: float) -> str:
+    """A mean tone, from -1 to 1."""
+    if abs(tone) < 0.15:
+        return "balanced or neutral"
+    return f"{'mostly' if abs(tone) >= 0.45 else 'somewhat'} {'positive' if tone > 0 else 'negative'}"
+
+
+def shown_labels(prediction: Prediction) -> list[str]:
+    """A "neutral" among several labels says only that no other applies."""
+    if prediction.labels is not None:
+        return [label for label in prediction.labels if label != "neutral"]
+    return [prediction.answer()]
+
+
+def overview(result: TranscriptResult | JournalResult) -> list[str]:
+    if isinstance(result, JournalResult):
+        dates = dict.fromkeys(day(entry.date) for entry in (result.entries[0], result.entries[-1]))
+        return [counted(len(result.entries), "entry", "entries"), " to ".join(dates)]
+    facts = [counted(len(result.turns), "turn")]
+    times = [time for turn in result.turns for time in (turn.start, turn.end) if time is not None]
+    if times and (seconds := max(times) - min(times)):
+        facts.append(counted(math.ceil(seconds / 60), "minute"))
+    if clients := [speaker.name for speaker in result.speakers if speaker.is_client]:
+        guess = " (a guess)" if result.client_guessed else ""
+        facts.append(f"{'client' if len(clients) == 1 else 'clients'}: {' and '.join(clients)}{guess}")
+    return facts

@@ -1,0 +1,52 @@
+"""The parts of a reading that the timeline builds on. Any of the three models may be off."""
+
+import re
+
+from hypersinh.results import SentenceResult, TextResult
+from hypersinh.text.language import is_english
+from hypersinh.text.pooling import SIDES
+
+SENTIMENT, EMOTION, TOPIC = "sentiment", "emotion", "topic"
+
+Read = TextResult | SentenceResult
+
+# Sounds and courtesies that keep a conversation going, and say nothing about the speaker.
+_FILLER = re.compile(
+    r"\b(?:m+|m*h+m+|u+h*m*|h?uh|e+rm?|[aeo]+h+|yeah?|ye[sp]|yup|no|nope|nah|ok(?:ay)?|(?:all ?)?right|sure|so|well"
+    r"|and|but|like|i see|i mean|you know|you too|hi|hello|hey|(?:good)?bye|thanks|thank you(?: (?:so|very) much)?)\b"
+    r"|\[[^\[\]]{1,40}\]",
+    re.IGNORECASE,
+)
+_MARKS = re.compile(r"[\s.,!?…'\"“”’()\-–—]*")
+
+
+def is_filler(text: str) -> bool:
+    """is_filler("Mm-hmm. [laughs] Yeah, okay.")  # True"""
+    return bool(_MARKS.fullmatch(_FILLER.sub("", text)))
+
+
+def is_foreign(text: str, read: Read) -> bool:
+    return all(prediction.uncertain for prediction in read.predictions.values()) and not is_english(text)
+
+
+def labels_of(read: Read, model: str) -> list[str]:
+    prediction = read.predictions.get(model)
+    if prediction is None:
+        return []
+    return prediction.labels or ([prediction.label] if prediction.label else [])
+
+
+def score_of(read: Read, model: str, label: str) -> float:
+    prediction = read.predictions.get(model)
+    return (prediction.scores or {}).get(label, 0) if prediction else 0
+
+
+def has_tone(read: Read) -> bool:
+    """Whether a sentiment model with a negative and a positive label has read it."""
+    prediction = read.predictions.get(SENTIMENT)
+    return prediction is not None and all(side in (prediction.scores or {}) for side in SIDES)
+
+
+def tone_of(read: Read) -> float:
+    """From -1, surely negative, to 1, surely positive."""
+    return score_of(read, SENTIMENT, "positive") - score_of(read, SENTIMENT, "negative")

@@ -1,0 +1,129 @@
+"""What the analyser returns for a transcript or a journal."""
+
+import datetime
+from typing import Annotated, Literal
+
+from hypersinh.results import OMIT_IF_NONE, Result, TextResult
+
+Side = Literal["negative", "positive"]
+
+
+class Passage(TextResult):
+    """A turn or an entry."""
+
+    index: int
+    text: str
+    counted: bool
+    """Whether it feeds the summary and the shifts: the client's own words, in English, and more than fillers."""
+
+
+class TurnResult(Passage):
+    speaker: str
+    start: Annotated[float | None, OMIT_IF_NONE] = None
+    """Seconds from the start of the recording."""
+    end: Annotated[float | None, OMIT_IF_NONE] = None
+
+
+class EntryResult(Passage):
+    date: datetime.date
+
+
+class Speaker(Result):
+    name: str
+    share: float
+    """Of all the words, from 0 to 1."""
+    is_client: bool
+
+
+class Quotation(Result):
+    index: int
+    """The turn or entry."""
+    sentence: int
+    """The sentence within it."""
+    text: str
+
+
+class Balance(Result):
+    """How many of the client's sentences read each way."""
+
+    negative: int
+    neutral: int
+    positive: int
+
+
+class Theme(Result):
+    """A topic or an emotion in the client's words."""
+
+    label: str
+    sentences: int
+    """How many sentences have it."""
+    indices: list[int]
+    """The turns or entries that have it."""
+    sentiment: Annotated[Balance | None, OMIT_IF_NONE] = None
+    quotation: Quotation
+
+
+class Flag(Result):
+    """A passage tagged self-harm or abuse, whoever spoke it. It is a prompt to read, not an assessment of risk."""
+
+    index: int
+    labels: list[str]
+    sentences: list[int]
+    reply: Annotated[int | None, OMIT_IF_NONE] = None
+    """The next turn by someone else."""
+
+
+class Summary(Result):
+    flagged: list[Flag]
+    """To be read first. An empty list never means that someone is safe."""
+    sentiment: Annotated[Balance | None, OMIT_IF_NONE] = None
+    topics: list[Theme]
+    """Most frequent first."""
+    emotions: list[Theme]
+    quotations: list[Quotation]
+    """The most telling sentences, in order."""
+    notes: list[str]
+    """What was left out of the analysis, and why."""
+
+
+class Shift(Result):
+    """A lasting change in sentiment. It describes the words, and is no measure of progress."""
+
+    index: int
+    """The first turn or entry after the change."""
+    direction: Side
+    """The side that the words move towards."""
+    before: list[int]
+    """The nearest turns or entries before the change."""
+    after: list[int]
+    tone_before: float
+    """The mean of positive minus negative score, from -1 to 1, since the previous shift or the start."""
+    tone_after: float
+
+
+class Mismatch(Result):
+    """A turn whose words and expression point opposite ways. It is a moment to revisit, and no sign of deceit."""
+
+    index: int
+    time: float
+    """The frame in which the expression is clearest."""
+    sentiment: Side
+    expression: str
+
+
+class TranscriptResult(Result):
+    summary: Summary
+    speakers: list[Speaker]
+    client_guessed: bool
+    """True unless the request named the client."""
+    shifts: list[Shift]
+    mismatches: list[Mismatch]
+    frames_compared: int
+    """Frames that showed the client's face while the client spoke."""
+    turns: list[TurnResult]
+
+
+class JournalResult(Result):
+    summary: Summary
+    shifts: list[Shift]
+    entries: list[EntryResult]

@@ -1,0 +1,43 @@
+// Small helpers for the document. Text always goes in as text, never as markup.
+
+export const byId = (id) => document.getElementById(id);
+
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export function choice(type, name, value, checked) {
+  return element("label", { className: "choice" }, element("input", { type, name, value, checked }), value);
+}
+
+/** Shows a dialog, and resolves with the value of the button that closed it: empty if it was cancelled. */
+export function ask(dialog) {
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
+}
+
+export function download(name, type, content) {
+  const href = URL.createObjectURL(new Blob([content], { type }));
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 10_000);
+}
+
+/** Makes a group one stop for the Tab key, with the arrow keys moving inside it. */
+export function rove(items, onMove = () => {}) {
+  items.forEach((item, index) => {
+    item.tabIndex = index ? -1 : 0;
+    item.addEventListener("focus", () => items.forEach((other) => (other.tabIndex = other === item ? 0 : -1)));
+    item.addEventListener("keydown", (event) => {
+      const shown = items.filter((other) => !other.hidden);
+      const here = shown.indexOf(item);
+      const next = shown[{ ArrowLeft: here - 1, ArrowRight: here + 1, Home: 0, End: shown.length - 1 }[event.key]];
+      if (!next || event.altKey) return;
+      event.preventDefault();
+      next.focus();
+      onMove(next);
+    });
+  });
+}
