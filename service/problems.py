@@ -21,8 +21,6 @@ log = logging.getLogger("hypersinh")
 
 
 def install(app: Flask, settings: Settings) -> None:
-    app.config["SETTINGS"] = settings
-
     @app.before_request
     def refuse() -> None:
         if error := request.environ.get(REFUSAL):

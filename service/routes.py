@@ -2,14 +2,18 @@
 
 from contextlib import suppress
 
+from flask import Response, request
+
 from hypersinh.analyser import Analyser
 from hypersinh.errors import BrokenModelError, HypersinhError, check_limit
 from hypersinh.outcomes import each, fill, good
+from hypersinh.report import render_photo, render_text
 from hypersinh.results import ImageBatch, ImageResult, TextBatch, TextResult
 from hypersinh.vision.photo import Photo
 
 from .bodies import image_body, json_body, query
 from .openapi import Api, file_upload, raw_bytes
+from .reports import ReplyOptions, html_reply
 from .schemas import (
     Health,
     ImageBatchRequest,
@@ -23,6 +27,10 @@ from .schemas import (
 )
 
 
+class ImageReplyOptions(ImageOptions, ReplyOptions):
+    pass
+
+
 def add_routes(api: Api, analyser: Analyser) -> None:
     _add_text_routes(api, analyser)
     _add_image_routes(api, analyser)
@@ -32,11 +40,13 @@ def add_routes(api: Api, analyser: Analyser) -> None:
 def _add_text_routes(api: Api, analyser: Analyser) -> None:
     limits = analyser.settings
 
-    @api.post("/v1/text", TextRequest)
-    def text() -> TextResult:
+    @api.post("/v1/text", TextRequest, query=ReplyOptions)
+    def text() -> TextResult | Response:
         """Read a text, sentence by sentence and as a whole."""
+        as_html = request.query_string and query(ReplyOptions).format == "html"
         body = json_body(TextRequest)
-        return analyser.text(body.text, body.models)
+        result = analyser.text(body.text, body.models)
+        return html_reply(render_text(body.text, result)) if as_html else result
 
     @api.post("/v1/text/batch", TextBatchRequest)
     def text_batch() -> TextBatch:
@@ -51,11 +61,14 @@ def _add_text_routes(api: Api, analyser: Analyser) -> None:
 def _add_image_routes(api: Api, analyser: Analyser) -> None:
     limits = analyser.settings
 
-    @api.post("/v1/image", ImageRequest, query=ImageOptions, also=file_upload("image") | raw_bytes())
-    def image() -> ImageResult:
+    @api.post("/v1/image", ImageRequest, query=ImageReplyOptions, also=file_upload("image") | raw_bytes())
+    def image() -> ImageResult | Response:
         """Classify an image, or each face in it."""
-        options = query(ImageOptions)
-        return analyser.image(image_body(), options.model, detect=options.detect)
+        options, data = query(ImageReplyOptions), image_body()
+        result = analyser.image(data, options.model, detect=options.detect)
+        if options.format == "html":
+            return html_reply(render_photo(data, result, limits.max_image_megapixels))
+        return result
 
     @api.post("/v1/image/batch", ImageBatchRequest, query=ImageOptions)
     def image_batch() -> ImageBatch:
