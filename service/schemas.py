@@ -107,9 +107,13 @@ def decode_image(encoded: object, field: str = "image") -> bytes:
 
 def unknown_field(name: str) -> tuple[str, str]:
     """An unknown field's name and message. Only a near miss is repeated, since any other name may be content."""
-    known = {field for schema in Schema.__subclasses__() for field in schema.model_fields}
+    known = _field_names(Schema)
     if name in known:
         return name, "Not allowed here; see /docs for what goes in this route's body and what in its query"
     if close := get_close_matches(name[:40].lower(), sorted(known), n=1, cutoff=0.7):
         return name[:40], f"Unknown field; the nearest known one is '{close[0]}'"
     return "(unknown)", "Unknown field; see /docs for those allowed"
+
+
+def _field_names(schema: type[Schema]) -> set[str]:
+    return set(schema.model_fields).union(*map(_field_names, schema.__subclasses__()))

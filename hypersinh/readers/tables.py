@@ -3,7 +3,6 @@
 import csv
 import gzip
 import io
-import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,12 +10,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
-from pydantic_core import from_json
 from python_calamine import CalamineError
 
 from hypersinh.errors import InputError, TooLargeError, UnsupportedFormatError, check_limit
+from hypersinh.readers.json_records import FENCE, Record, json_records
 from hypersinh.readers.workbooks import sheets
 
 DELIMITED = (".csv", ".tsv", ".tab", ".txt")
@@ -25,7 +24,6 @@ JSON_FORMS = (".jsonl", ".ndjson", ".json")
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 30  # rows
 MAX_COLUMNS = 4_096
-FENCE = "```"  # comes along with a table that is copied from a chat or a Markdown page
 
 csv.field_size_limit(2**31 - 1)
 
@@ -36,6 +34,22 @@ Wanted = Sequence[str | tuple[str, ...]]
 class Row(NamedTuple):
     line: int
     cells: list[str]
+
+    @property
+    def problem(self) -> str | None:
+        """What is wrong with the row, for a reader that asked to keep bad rows."""
+        return None
+
+    def marked(self, problem: str | None) -> "Row":
+        if problem is None:
+            return self
+        row = _BadRow(*self)
+        row.problem = problem
+        return row
+
+
+class _BadRow(Row):
+    problem: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,16 +80,16 @@ def table_suffix(name: str) -> str:
 
 
 @contextmanager
-def open_table(path: Path, wanted: Wanted) -> Iterator[Table]:
+def open_table(path: Path, wanted: Wanted, *, keep_bad_rows: bool = False) -> Iterator[Table]:
     """A table on disk. Errors name the file."""
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
-            yield read_table(stream, table_suffix(path.name), wanted)  # type: ignore[arg-type]
+        with cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+            yield read_table(stream, table_suffix(path.name), wanted, keep_bad_rows=keep_bad_rows)
     except (InputError, TooLargeError, UnsupportedFormatError) as error:
         raise type(error)(f"{path.name}: {error}", error.field) from None
 
 
-def read_table(stream: IO[bytes], suffix: str, wanted: Wanted) -> Table:
+def read_table(stream: IO[bytes], suffix: str, wanted: Wanted, *, keep_bad_rows: bool = False) -> Table:
     """A table from any stream. Errors name lines, and never repeat what is on them."""
     with _explained():
         if suffix in WORKBOOKS:
@@ -88,7 +102,7 @@ def read_table(stream: IO[bytes], suffix: str, wanted: Wanted) -> Table:
     named = max(index for index, name in enumerate(table.columns, 1) if name.strip())
     check_limit("file", named, MAX_COLUMNS, "columns")
     columns = table.columns[:MAX_COLUMNS]
-    return Table(columns, _filled(Table(columns, table.rows)))
+    return Table(columns, _filled(Table(columns, table.rows), keep_bad_rows))
 
 
 @contextmanager
@@ -150,71 +164,42 @@ def _read_workbook(stream: IO[bytes], wanted: Wanted) -> Table:
 
 
 def _read_json(lines: IO[str], suffix: str, wanted: Wanted) -> Table:
-    records = _json_records(lines, suffix)
+    records = json_records(lines, one_document=suffix == ".json")
     head = list(islice(records, 1000))
     if not head:
         raise InputError("The file is empty.", "file")
-    names = {_key(name): name for _, record in head for name in record}
+    names = {_key(name): name for record in head for name in record.fields}
     if missing := _missing(list(names), wanted):
-        raise _no_header(missing)
+        raise InputError(head[0].problem, "file") if head[0].problem else _no_header(missing)
     positions = {key: position for position, key in enumerate(names)}
 
-    def row(line: int, record: dict[str, Any]) -> Row:
+    def row(record: Record) -> Row:
         cells = [""] * len(names)
-        for name, value in record.items():
+        for name, value in record.fields.items():
             if (position := positions.get(_key(name))) is not None:
                 cells[position] = _cell(value)
-        return Row(line, cells)
+        return Row(record.line, cells).marked(record.problem)
 
-    return Table(list(names.values()), (row(line, record) for line, record in chain(head, records) if record))
-
-
-def _json_records(lines: IO[str], suffix: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    records: Iterable[tuple[int, Any]]
-    first = lines.readline()
-    if suffix == ".json" or first.startswith("["):
-        records = enumerate(_record_list(_parse_json(first + lines.read(), 1)), 1)
-    else:
-        texts = enumerate(map(str.strip, chain([first], lines)), 1)
-        records = ((line, _parse_json(text, line)) for line, text in texts if text and not text.startswith(FENCE))
-    for line, record in records:
-        if not isinstance(record, dict):
-            raise InputError(f"Record {line} is not a JSON object.", "file")
-        yield line, record
+    return Table(list(names.values()), map(row, chain(head, records)))
 
 
-def _record_list(document: Any) -> list[Any]:
-    """A list of records, bare or inside an object as in `{"entries": [...]}`, or a single record."""
-    if isinstance(document, list):
-        return document
-    values = document.values() if isinstance(document, dict) else ()
-    inner = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
-    return inner[0] if len(inner) == 1 else [document]
-
-
-def _parse_json(text: str, first_line: int) -> Any:
-    try:
-        return from_json(text)
-    except ValueError as error:
-        cause = re.sub(r"line (\d+)", lambda found: f"line {first_line + int(found[1]) - 1}", str(error))
-        hint = " If it has one record a line, name it .jsonl." if cause.startswith("trailing characters") else ""
-        raise InputError(f"The file is not valid JSON: {cause}.{hint}", "file") from None
-
-
-def _filled(table: Table) -> Iterator[Row]:
+def _filled(table: Table, keep_bad_rows: bool) -> Iterator[Row]:
     width, header = len(table.columns), [_key(column) for column in table.columns]
     with _explained():
-        for line, cells in table.rows:
+        for row in table.rows:
+            line, cells, problem = *row, row.problem
             if "".join(cells[width:]).strip():
-                raise InputError(
+                problem = (
                     f"Line {line} has {len(cells)} cells, and the header {width}. "
-                    "Put quotes around text that holds the separator.",
-                    "file",
+                    "Put quotes around text that holds the separator."
                 )
+                cells = [*cells[: width - 1], ", ".join(cells[width - 1 :])]
+            if problem and not keep_bad_rows:
+                raise InputError(problem, "file")
             # Files that were joined end to end repeat their header.
             repeated = len(cells) > 1 and _key(cells[0]) == header[0] and list(map(_key, cells)) == header
-            if "".join(cells).strip() not in ("", FENCE) and not repeated:
-                yield Row(line, cells[:width] + [""] * (width - len(cells)))
+            if problem or ("".join(cells).strip() not in ("", FENCE) and not repeated):
+                yield Row(line, cells[:width] + [""] * (width - len(cells))).marked(problem)
 
 
 def _cell(value: Any) -> str:

@@ -1,6 +1,7 @@
 """The models being served, kept in step with the folders on disk."""
 
 import logging
+import math
 import threading
 import time
 import weakref
@@ -97,6 +98,11 @@ class Catalogue:
         self.refresh()
         threading.Thread(target=_keep_refreshing, args=[weakref.ref(self)], name="catalogue", daemon=True).start()
 
+    def pin(self) -> None:
+        """Keep each model's version from its first use on, so that a long job is read by one version throughout."""
+        self.refresh()
+        self._fresh_until = math.inf
+
     def refresh(self) -> None:
         with self._loading:
             only = self._settings.only
@@ -115,8 +121,10 @@ class Catalogue:
         network: Network
         if self._settings.engine == "keras":
             network = KerasNetwork(version.folder / KERAS_FILE)
-        else:  # a text model's own network is too small to gain from threads
-            network = OnnxNetwork(version.folder / ONNX_FILE, 1 if manifest.input == "text" else self._threads)
+        elif manifest.input == "text":
+            network = OnnxNetwork(version.folder / ONNX_FILE)  # too small to gain from threads
+        else:
+            network = OnnxNetwork(version.folder / ONNX_FILE, self._threads, fixed_shape=True)
         model = Model(version, manifest, network, encoder)
         model.warm_up()
         return model
@@ -152,7 +160,7 @@ class Catalogue:
         if last and last.fingerprint == fingerprint and time.monotonic() < last.expires:
             return last
         try:
-            return Attempt(self.load(version), fingerprint, float("inf"))
+            return Attempt(self.load(version), fingerprint, math.inf)
         except HypersinhError as error:
             problem = str(error)
         except Exception as error:  # whatever one model does, the others keep serving

@@ -44,6 +44,18 @@ def test_a_snapshot_keeps_its_version_while_the_next_goes_live(catalogue, publis
     assert before.get("mood").version == first
 
 
+def test_a_pinned_catalogue_keeps_its_version(catalogue, publish, monkeypatch):
+    monkeypatch.setattr(module, "REFRESH_SECONDS", -1)
+    publish("mood")
+    catalogue.snapshot().get("mood")
+    second = publish("mood")
+    assert catalogue.snapshot().get("mood").version == second
+    catalogue.pin()
+    catalogue.snapshot().get("mood")
+    publish("mood")
+    assert catalogue.snapshot().get("mood").version == second
+
+
 def test_only_the_models_asked_for_are_loaded_and_only_once(catalogue, publish, loads):
     publish("mood")
     publish("colour")

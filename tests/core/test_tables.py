@@ -105,6 +105,19 @@ def test_a_fault_names_the_file_and_the_cause_but_no_content(tmp_path, name):
     assert "private" not in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    ("suffix", "data", "kept"),
+    [
+        (".csv", b"id,text\n1,a\n2,b,c\n3,d", ["2", "b, c"]),
+        (".jsonl", b'\n{"id": 1, "text": "a"}\n{"id": 2, "te\n{"id": 3, "text": "d"}', ["", ""]),
+    ],
+)
+def test_a_bad_row_can_be_kept_and_marked(suffix, data, kept):
+    rows = list(read_table(io.BytesIO(data), suffix, ["text"], keep_bad_rows=True).rows)
+    assert [row.cells for row in rows] == [["1", "a"], kept, ["3", "d"]]
+    assert ["line 3" in (row.problem or "").lower() for row in rows] == [False, True, False]
+
+
 def test_a_lone_column_keeps_every_row_and_its_commas():
     assert read(b'text\nTired, again\n"Fine, thanks"\nText\n', wanted=["text"]) == [
         ["Tired, again"],
