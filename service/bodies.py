@@ -56,6 +56,18 @@ def image_body() -> bytes:
     return image
 
 
+def checked_json(data: bytes, field: str) -> bytes:
+    """Each value takes hundreds of bytes once parsed, so they are counted first: roughly, then if need be exactly."""
+    limit = _settings().max_json_values
+    if (
+        len(data) > limit
+        and sum(map(data.count, b",[{")) > limit // 4
+        and next(islice(_JSON_VALUE.finditer(data), limit, None), None)
+    ):
+        raise TooLargeError(f"{field} has too many values; the limit is {limit:,}.", field)
+    return data
+
+
 def _checked_length() -> int:
     """The worker has read the whole body, so even a chunked one has a length."""
     environ = request.environ
@@ -68,15 +80,7 @@ def _checked_length() -> int:
 
 
 def _parsed(shape: type[Shape]) -> Shape:
-    body, limit = raw_body().removeprefix(b"\xef\xbb\xbf"), _settings().max_json_values
-    # Each value takes hundreds of bytes once parsed, so they are counted first: roughly, and then if need be exactly.
-    if (
-        len(body) > limit
-        and sum(map(body.count, b",[{")) > limit // 4
-        and next(islice(_JSON_VALUE.finditer(body), limit, None), None)
-    ):
-        raise TooLargeError(f"body has too many values; the limit is {limit:,}.", "body")
-    return shape.model_validate_json(body)
+    return shape.model_validate_json(checked_json(raw_body().removeprefix(b"\xef\xbb\xbf"), "body"))
 
 
 def _settings() -> Settings:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, cast
 from wsgiref.types import WSGIApplication
 
-from gunicorn_h1c import H1CProtocol, ParseError
+from gunicorn_h1c import H1CProtocol
 from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge, RequestTimeout
 
 from hypersinh.errors import BusyError
@@ -86,7 +86,7 @@ class Connection(asyncio.Protocol):
         self._begun = True
         try:
             self._parser.feed(data)
-        except ParseError as error:  # its message can quote the request
+        except ValueError as error:  # the parser's message can quote the request
             self._refuse(BadRequest(f"The request could not be read as HTTP ({type(error).__name__})."))
         except (HTTPException, BusyError) as error:
             self._refuse(error)

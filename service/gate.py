@@ -43,14 +43,17 @@ class Job:
 _current: ContextVar[Job] = ContextVar("job")
 
 
+def admit(seconds: float) -> AbstractContextManager[None]:
+    """The analyser's gate. Outside a lane, it admits everything."""
+    if job := _current.get(None):
+        job.seconds += seconds
+        if job.seconds > job.allowed:
+            raise TooSlow
+    return nullcontext()
+
+
 class Gate:
-    def admit(self, seconds: float) -> AbstractContextManager[None]:
-        """The analyser's gate. Outside a lane, it admits everything."""
-        if job := _current.get(None):
-            job.seconds += seconds
-            if job.seconds > job.allowed:
-                raise TooSlow
-        return nullcontext()
+    admit = staticmethod(admit)
 
 
 class Lane:

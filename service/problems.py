@@ -39,6 +39,11 @@ def install(app: Flask, settings: Settings) -> None:
         return response
 
 
+def log_crash(error: BaseException) -> None:
+    """An exception's message can hold client content. Its type and place cannot."""
+    log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+
+
 def _problem(error: Exception, settings: Settings) -> Problem:
     if isinstance(error, HypersinhError):
         return Problem.of(error.status, str(error), error.field)
@@ -48,8 +53,7 @@ def _problem(error: Exception, settings: Settings) -> Problem:
         return Problem.of(413, f"The body is too large; the limit is {settings.max_body_bytes:,} bytes.", "body")
     if isinstance(error, HTTPException):
         return Problem.of(error.code or 500, error.description or error.name)
-    # An exception's message can hold client content. Its type and place cannot.
-    log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    log_crash(error)
     return Problem.of(500, "The service failed on this request. Its log says where.")
 
 

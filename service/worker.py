@@ -12,6 +12,7 @@ from contextlib import suppress
 from gunicorn.workers.base import Worker
 
 from .connection import Connection, Switchboard
+from .problems import log_crash
 
 ACCEPT_PAUSE_SECONDS = 0.001
 CLOSING_PATIENCE_SECONDS = 2
@@ -26,6 +27,7 @@ class LoopWorker(Worker):
 
     async def _serve(self) -> None:
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
+        loop.set_exception_handler(lambda _, context: log_crash(context.get("exception", RuntimeError())))
         loop.add_signal_handler(signal.SIGTERM, stop.set)
         for at_once in (signal.SIGINT, signal.SIGQUIT):
             loop.add_signal_handler(at_once, os._exit, 0)  # a normal exit would wait for the lanes' threads

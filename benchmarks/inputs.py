@@ -1,0 +1,56 @@
+"""Varied, seeded inputs: model-written sentences, synthetic pictures, and views of a public-domain portrait."""
+
+import base64
+import csv
+import io
+import random
+from functools import cache
+from importlib.resources import files
+
+from PIL import Image, ImageEnhance
+
+
+@cache
+def _corpus() -> list[str]:
+    found: list[str] = []
+    for name in ("everyday_events", "topics", "neutral", "messages"):
+        with (files("hypersinh.training") / "corpus" / "train" / f"{name}.tsv").open(encoding="utf-8") as stream:
+            found += (row["text"] for row in csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE))
+    return found
+
+
+def sentence(chance: random.Random) -> str:
+    return chance.choice(_corpus())
+
+
+def entry(chance: random.Random, words: int = 300) -> str:
+    sentences = []
+    while words > 0:
+        sentences.append(sentence(chance))
+        words -= len(sentences[-1].split())
+    return " ".join(sentences)
+
+
+def small_image(chance: random.Random) -> bytes:
+    """A 32x32 PNG of smooth colours, which takes as long to decode as a photograph."""
+    seed = Image.frombytes("RGB", (8, 8), chance.randbytes(8 * 8 * 3))
+    return _saved(seed.resize((32, 32), Image.Resampling.BICUBIC), "PNG")
+
+
+def face_photo(chance: random.Random, size: tuple[int, int] = (640, 480)) -> bytes:
+    """A JPEG of Grace Hopper (US Navy, from Matplotlib's samples), framed and lit differently each time."""
+    with (files("matplotlib") / "mpl-data" / "sample_data" / "grace_hopper.jpg").open("rb") as stream:
+        portrait = Image.open(stream).convert("RGB")
+    left, top, width = chance.randint(0, 40), chance.randint(0, 60), chance.randint(440, 470)
+    view = portrait.resize(size, box=(left, top, left + width, top + width * size[1] // size[0]))
+    return _saved(ImageEnhance.Brightness(view).enhance(chance.uniform(0.8, 1.2)), "JPEG")
+
+
+def encoded(image: bytes) -> str:
+    return base64.b64encode(image).decode()
+
+
+def _saved(image: Image.Image, form: str) -> bytes:
+    file = io.BytesIO()
+    image.save(file, form)
+    return file.getvalue()

@@ -1,0 +1,55 @@
+"""Runs an off-the-shelf text model for the text benchmarks, a JSON line in and a JSON line out.
+
+It needs an environment of its own, since transformers pins an older tokenizers than ours:
+pip install torch transformers vaderSentiment
+"""
+
+import json
+import sys
+import time
+
+DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+BART = "facebook/bart-large-mnli"
+
+
+def vader():
+    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+    analyser = SentimentIntensityAnalyzer()
+
+    def read(texts):
+        chances = ((analyser.polarity_scores(text)["compound"] + 1) / 2 for text in texts)
+        return [{"negative": 1 - chance, "positive": chance} for chance in chances]
+
+    return read
+
+
+def distilbert():
+    from transformers import pipeline
+
+    classify = pipeline("sentiment-analysis", DISTILBERT, top_k=None, truncation=True)
+
+    def read(texts, batch_size=32):
+        return [{s["label"].lower(): s["score"] for s in row} for row in classify(texts, batch_size=batch_size)]
+
+    return read
+
+
+def bart():
+    from transformers import pipeline
+
+    classify = pipeline("zero-shot-classification", BART, dtype="bfloat16", hypothesis_template="This is about {}.")
+
+    def read(texts, labels, multi_label):
+        rows = classify(texts, candidate_labels=labels, multi_label=multi_label, batch_size=len(labels))
+        return [dict(zip(row["labels"], row["scores"], strict=True)) for row in rows]
+
+    return read
+
+
+if __name__ == "__main__":
+    reader = {"vader": vader, "distilbert": distilbert, "bart": bart}[sys.argv[1]]()
+    for line in sys.stdin:
+        request, started = json.loads(line), time.perf_counter()
+        scores = reader(**request)
+        print(json.dumps({"scores": scores, "seconds": time.perf_counter() - started}), flush=True)
