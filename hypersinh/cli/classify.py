@@ -1,11 +1,15 @@
 """`hypersinh classify`: the analyser's answers for a text, tables, text files and images."""
 
+from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hypersinh.errors import InputError
+
+UNWRITTEN_SUFFIXES = (".gz", ".json", ".ods", ".tsv", ".xls", ".xlsx")
 
 
 def classify(
@@ -16,36 +20,51 @@ def classify(
     text: Annotated[str | None, typer.Option(help="One text to read.")] = None,
     model: Annotated[list[str] | None, typer.Option(help="A model to use. Repeat it for several.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the API's reply, one a line.")] = False,
-    out: Annotated[Path | None, typer.Option(dir_okay=False, help="Write the results to this CSV file.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(dir_okay=False, help="Write to this .csv or .jsonl file. If interrupted, run again to resume."),
+    ] = None,
+    scores: Annotated[bool, typer.Option("--scores", help="Give the CSV file a column for every label.")] = False,
     text_column: Annotated[str, typer.Option(help="The column of a table to read.")] = "text",
     detect: Annotated[bool, typer.Option(help="Find faces, or take each image as one cropped face.")] = True,
+    workers: Annotated[int | None, typer.Option(min=1, help="Worker processes.", show_default="one a core")] = None,
+    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on the Ray cluster at HOST:PORT.")] = None,
 ) -> None:
     """Classify a text, tables of texts, or images."""
-    from hypersinh.analyser import Analyser
-    from hypersinh.bulk import Reading, read_paths, write_csv
-    from hypersinh.cli.display import show_reading
+    from hypersinh.bulk.inputs import Inputs
+    from hypersinh.bulk.job import Job
+    from hypersinh.cli.display import describe, progress_bar
     from hypersinh.results import Failure
 
     if (text is None) == (not paths):
         raise InputError("Give either --text or some files.")
-    if out and out.exists() and any(out.samefile(path) for path in paths or []):
-        raise InputError("--out names an input file. Choose another name.")
+    if out:
+        _check_out(out, paths or [])
+    job = Job(Inputs(paths or [], text_column, text), model or [], detect=detect, workers=workers, ray=ray)
 
-    analyser = Analyser()
-    if text is not None:
-        readings = iter([Reading("", {"text": text}, analyser.text(text, model))])
-    else:
-        readings = read_paths(analyser, paths or [], model, text_column=text_column, detect=detect)
+    printing = as_json or not out
+    with job.saving_to(out, all_scores=scores) if out else nullcontext(), progress_bar(job, printing) as update:
+        if job.done:
+            typer.echo(f"Resuming after {job.done:,} of {job.count:,}.", err=True)
+        for item, outcome in job.run():
+            if isinstance(outcome, Failure) and text is not None:
+                raise InputError(outcome.error.detail)
+            if printing:
+                typer.echo(outcome.model_dump_json() if as_json else describe(item.origin, outcome))
+            update()
 
-    total = failed = 0
-    for reading in write_csv(readings, out) if out else readings:
-        total += 1
-        failed += isinstance(reading.result, Failure)
-        if as_json:
-            typer.echo(reading.result.model_dump_json())
-        elif not out:
-            show_reading(reading)
-    if failed or not total:
-        raise InputError(
-            f"{failed:,} of {total:,} inputs could not be read." if total else "There was nothing to read."
+    if job.failed == job.count:
+        raise InputError("No input could be read." + (f" {out} says why." if out else ""))
+    if job.failed:
+        typer.echo(
+            f"{job.failed:,} of {job.count:,} inputs could not be read. Each is marked with its error.", err=True
         )
+
+
+def _check_out(out: Path, paths: Sequence[Path]) -> None:
+    if out.suffix.lower() in UNWRITTEN_SUFFIXES or (out.exists() and not out.is_file()):
+        raise InputError("--out writes a .csv or .jsonl file. To pipe the results, use --json.")
+    if not out.parent.is_dir():
+        raise InputError(f"--out is in a folder that does not exist: {out.parent}")
+    if out.exists() and any(out.samefile(path) for path in paths):
+        raise InputError("--out names an input file. Choose another name.")

@@ -1,29 +1,51 @@
-"""Shows results in a terminal."""
+"""Shows results and progress in a terminal."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import typer
 
-from hypersinh.bulk import Reading
+from hypersinh.bulk.job import Job
+from hypersinh.bulk.reader import Outcome
 from hypersinh.results import Failure, ImageResult, Prediction
 
 
-def show_reading(reading: Reading) -> None:
-    result, indent = reading.result, "  " if reading.origin else ""
-    if reading.origin:
-        typer.secho(reading.origin, bold=True)
-    if isinstance(result, Failure):
-        typer.echo(f"{indent}error: {result.error.detail}")
+def describe(origin: str, outcome: Outcome) -> str:
+    lines = list(_lines(outcome))
+    return "\n  ".join([typer.style(typer.format_filename(origin), bold=True), *lines]) if origin else "\n".join(lines)
+
+
+@contextmanager
+def progress_bar(job: Job, printing: bool) -> Iterator[Callable[[], None]]:
+    """A bar on a terminal, unless the results are printed there. Call what it yields as the job advances."""
+    if not sys.stderr.isatty() or (printing and sys.stdout.isatty()) or job.count == 1:
+        yield lambda: None
         return
-    for name, prediction in result.predictions.items():
-        typer.echo(f"{indent}{name}: {_describe(prediction)}")
-    if isinstance(result, ImageResult) and not result.predictions:
-        for face in result.faces:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
+        task = bar.add_task("Reading", total=job.count, completed=job.done)
+        yield lambda: bar.update(task, completed=job.done)
+
+
+def _lines(outcome: Outcome) -> Iterator[str]:
+    if isinstance(outcome, Failure):
+        yield f"error: {outcome.error.detail}"
+        return
+    for name, prediction in outcome.predictions.items():
+        yield f"{name}: {_in_words(prediction)}"
+    if isinstance(outcome, ImageResult):
+        for face in outcome.faces:
             for name, prediction in face.predictions.items():
-                typer.echo(f"{indent}{name} at {list(face.box)}: {_describe(prediction)}")
-        if not result.faces:
-            typer.echo(f"{indent}no face found")
+                yield f"{name} at {list(face.box)}: {_in_words(prediction)}"
+        if not (outcome.faces or outcome.predictions):
+            yield "no face found"
 
 
-def _describe(prediction: Prediction) -> str:
+def _in_words(prediction: Prediction) -> str:
     if prediction.scores is None:
         return prediction.answer()
     labels = [prediction.label] if prediction.label else prediction.labels or []
