@@ -1,20 +1,28 @@
-"""Finds faces in a photo and crops them as the face models expect."""
+"""Finds the faces in a photo and crops them as the face models expect."""
 
 from typing import NamedTuple
 
 from hypersinh.arrays import Pixels
-from hypersinh.errors import InputError
-from hypersinh.vision.photo import Photo
+from hypersinh.vision.detection import find_frames, finest_scale
+from hypersinh.vision.frames import Box
+from hypersinh.vision.photo import Photo, fit
 
 
 class Face(NamedTuple):
-    box: tuple[int, int, int, int]
+    box: Box
     pixels: Pixels
 
 
 def crop_faces(photo: Photo, shape: tuple[int, int, int], *, detect: bool = True) -> list[Face]:
-    """The faces, largest first. Without `detect`, the whole photo is one face."""
-    if detect:
-        raise InputError("Face detection is not available. Send a cropped face with detect=false.", "detect")
-    pixels = photo.pixels(*shape)
-    return [Face((0, 0, *photo.size), pixels)]
+    """The faces, upright and largest first. Without `detect`, the whole photo is one face."""
+    if not detect:
+        pixels = photo.pixels(*shape)
+        return [Face((0, 0, *photo.size), pixels)]
+    height, width, channels = shape
+    picture = photo.decode(grey=channels == 1, scale=finest_scale(*photo.stored_size))
+    enlargement = max(photo.size) / max(picture.size)
+    faces = [
+        Face(frame.scaled(enlargement).box(*photo.size), fit(frame.cut(picture, width, height), *shape))
+        for frame in find_frames(picture if channels == 1 else picture.convert("L"))
+    ]
+    return sorted(faces, key=lambda face: -face.box[2] * face.box[3])

@@ -1,0 +1,68 @@
+"""Squares on a picture, at any tilt, and the pixels inside them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+Box = tuple[int, int, int, int]
+
+
+class Frame(NamedTuple):
+    x: float
+    """Its centre, in pixels."""
+    y: float
+    side: float
+    tilt: float = 0
+    """Clockwise, in radians."""
+
+    def moved(self, right: float, down: float, log_zoom: float = 0, turn: float = 0) -> "Frame":
+        """Steps are along its own edges, as shares of its side.
+
+        Frame(50, 50, 20).moved(0.5, 0, math.log(2))  # Frame(60, 50, 40)
+        """
+        cos, sin = self.side * math.cos(self.tilt), self.side * math.sin(self.tilt)
+        x, y = self.x + right * cos - down * sin, self.y + right * sin + down * cos
+        return Frame(x, y, self.side * math.exp(log_zoom), self.tilt + turn)
+
+    def scaled(self, factor: float) -> "Frame":
+        """The same square on a picture that is `factor` times the size."""
+        return Frame(self.x * factor, self.y * factor, self.side * factor, self.tilt)
+
+    def box(self, width: int, height: int) -> Box:
+        """x, y, width and height: upright, not empty, and inside a picture of this size."""
+        left, right = _span(self.x, self.side, width)
+        top, bottom = _span(self.y, self.side, height)
+        return left, top, right - left, bottom - top
+
+    def cut(self, picture: Image.Image, width: int, height: int) -> Image.Image:
+        """Its contents, turned upright. Where it overhangs, the picture's edge is drawn out."""
+        # Turning does not filter, so the surroundings are first resized to about twice the size that is asked for.
+        reach = self.side * (abs(math.cos(self.tilt)) + abs(math.sin(self.tilt)) + 0.1)
+        left, right = _span(self.x, reach, picture.width)
+        top, bottom = _span(self.y, reach, picture.height)
+        shrink = max(1, int(self.side / (2 * max(width, height))))
+        near = picture.reduce(shrink, (left, top, right, bottom))
+        frame = Frame(self.x - left, self.y - top, self.side, self.tilt).scaled(1 / shrink)
+
+        gap = min(frame.x, frame.y, near.width - frame.x, near.height - frame.y)
+        if (margin := math.ceil(reach / shrink / 2 - gap - 1)) > 0:
+            near, frame = padded(near, margin), frame._replace(x=frame.x + margin, y=frame.y + margin)
+
+        side = max(width, height, round(frame.side))
+        corner = frame.moved(-0.5, -0.5)
+        cos, sin = frame.side / side * math.cos(frame.tilt), frame.side / side * math.sin(frame.tilt)
+        matrix = cos, -sin, corner.x, sin, cos, corner.y
+        turned = near.transform((side, side), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
+        return turned.resize((width, height), Image.Resampling.BICUBIC)
+
+
+def padded(picture: Image.Image, margin: int) -> Image.Image:
+    pixels = np.asarray(picture)
+    return Image.fromarray(np.pad(pixels, [(margin, margin)] * 2 + [(0, 0)] * (pixels.ndim - 2), mode="edge"))
+
+
+def _span(centre: float, length: float, limit: int) -> tuple[int, int]:
+    start = min(max(round(centre - length / 2), 0), limit - 1)
+    return start, min(max(round(centre + length / 2), start + 1), limit)

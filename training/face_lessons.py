@@ -1,0 +1,61 @@
+"""The long fits behind the shipped face networks. Augmentation and loss are compiled into one step with them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import keras
+import numpy as np
+
+from hypersinh.arrays import Floats, Pixels
+
+from .face_augmentation import PhotoFaults
+
+LEARNING_RATE = 0.003
+WEIGHT_DECAY = 0.1
+WARM_UP_EPOCHS = 4
+AVERAGING_MOMENTUM = 0.999
+
+
+class Lesson(keras.Model):
+    """A subclass's `call` takes pictures and their targets, and returns the pupils' loss on each."""
+
+    def __init__(self, pupils: Sequence[Any], batch_size: int, seed: int) -> None:
+        super().__init__(dtype="float32")
+        self.pupils, self.batch_size, self.seed = list(pupils), batch_size, seed
+        self.faults = PhotoFaults(seed)
+
+    def teach(self, pictures: Pixels, targets: Floats, epochs: int, callbacks: Sequence[Any] = ()) -> list[float]:
+        """Returns each epoch's loss, and leaves the pupils with a running average of their latest weights."""
+        if not self.compiled:
+            self._compile()
+        size = min(self.batch_size, len(pictures))
+        steps = len(pictures) // size
+
+        def batches() -> Iterator[Any]:
+            random = np.random.default_rng(self.seed)
+            while True:
+                for rows in np.resize(random.permutation(len(pictures)), (steps, size)):
+                    yield (pictures[rows], targets[rows]), targets[rows]
+
+        schedule = keras.callbacks.LearningRateScheduler(lambda epoch, _: learning_rate(epoch, epochs))
+        history = self.fit(
+            batches(), steps_per_epoch=steps, epochs=epochs, callbacks=[schedule, *callbacks], shuffle=False, verbose=0
+        )
+        return list(history.history.get("loss", []))
+
+    def _compile(self) -> None:
+        optimizer = keras.optimizers.AdamW(
+            LEARNING_RATE, WEIGHT_DECAY, beta_2=0.99, use_ema=True, ema_momentum=AVERAGING_MOMENTUM
+        )
+        optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
+        self.built = True
+        self.compile(optimizer, loss=lambda _, losses: losses, jit_compile=True)
+        optimizer.build(self.trainable_variables)
+
+
+def learning_rate(epoch: int, epochs: int) -> float:
+    """It warms up, then falls along a cosine."""
+    if epoch < WARM_UP_EPOCHS:
+        return LEARNING_RATE * (epoch + 1) / (WARM_UP_EPOCHS + 1)
+    return LEARNING_RATE * (1 + math.cos(math.pi * (epoch - WARM_UP_EPOCHS) / (epochs - WARM_UP_EPOCHS))) / 2
