@@ -47,7 +47,7 @@ class Prediction(Result):
     def answer(self) -> str:
         """The reading as one table cell, in the form that training reads."""
         if self.scores is None:
-            return "|".join(f"{value:g}" for value in (self.values or {"": self.value}).values())
+            return "|".join(f"{value:.10g}" for value in (self.values.values() if self.values else [self.value]))
         return self.label or "|".join(self.labels or [])
 
 

@@ -104,7 +104,7 @@ class Api:
 def _operation(route: Route) -> Json:
     guarded = route.path.startswith(GUARDED_PATHS)
     errors = [400, *([401, 404] if guarded else []), *([413, 415, 422] if route.body else []), 503]
-    reply = _content("application/json", route.replies[0]) | ({"text/html": {}} if Response in route.replies else {})
+    page: Json = {"text/html": {"schema": {"type": "string"}}} if Response in route.replies else {}
     queries = route.query.model_json_schema()["properties"] if route.query else {}
     operation: Json = {
         "operationId": route.view.__name__,
@@ -121,7 +121,7 @@ def _operation(route: Route) -> Json:
             ),
         ],
         "responses": {
-            "200": {"description": "OK", "content": reply},
+            "200": {"description": "OK", "content": _content("application/json", route.replies[0]) | page},
             **{
                 str(code): {"description": HTTPStatus(code).phrase, "content": _content(MEDIA_TYPE, Problem)}
                 for code in errors

@@ -1,0 +1,72 @@
+"""The wheel is whole, and works outside the checkout."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+import zipfile
+
+import pytest
+
+from tests.support.tiny_models import ROOT
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+FOLDERS = PROJECT["tool"]["setuptools"]["package-dir"]
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """A folder that holds the unpacked wheel. It is built from a copy, since setuptools litters its source."""
+    source, site = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("site")
+    for folder in FOLDERS.values():
+        shutil.copytree(ROOT / folder, source / folder)
+    for file in ("pyproject.toml", "README.md", *PROJECT["project"]["license-files"]):
+        shutil.copy(ROOT / file, source)
+    build = "from setuptools.build_meta import build_wheel; build_wheel('dist')"
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
+        wheel.extractall(site)
+    return site
+
+
+def files_in(folder):
+    found = (path.relative_to(folder) for path in folder.rglob("[!.]*") if path.is_file())
+    return {path.as_posix() for path in found if "__pycache__" not in path.parts}
+
+
+def test_the_wheel_holds_every_source_file_under_one_name(installed):
+    wanted = {
+        f"{name.replace('.', '/')}/{file}" for name, folder in FOLDERS.items() for file in files_in(ROOT / folder)
+    }
+    assert {file for file in files_in(installed) if ".dist-info/" not in file} == wanted
+
+
+def test_the_wheel_serves_its_own_models_and_page(installed, tmp_path):
+    script = (
+        "import json, hypersinh.service.app as app, hypersinh.store.folders as folders\n"
+        "client = app.create_app().test_client()\n"
+        "replies = [client.get('/'), client.get('/docs'), client.post('/v1/text', json={'text': 'Hello.'})]\n"
+        "print(json.dumps([app.__file__, str(folders.SHIPPED), [reply.status_code for reply in replies]]))"
+    )
+    environment = {**os.environ, "PYTHONPATH": str(installed)}
+    output = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True)
+    assert output.returncode == 0, output.stderr
+    package = installed / "hypersinh"
+    assert json.loads(output.stdout) == [str(package / "service" / "app.py"), str(package / "models"), [200] * 3]
+
+
+def test_the_shipped_models_stay_small():
+    sizes = [(ROOT / "models" / file).stat().st_size for file in files_in(ROOT / "models")]
+    assert sum(sizes) <= 50e6
+    assert max(sizes) <= 35e6
+
+
+def test_every_dependency_is_pinned_without_an_address():
+    pins = (ROOT / "constraints.txt").read_text(encoding="utf-8")
+    groups = [PROJECT["project"]["dependencies"], *PROJECT["project"]["optional-dependencies"].values()]
+    wanted = {re.match(r"[\w-]+", requirement)[0] for group in groups for requirement in group}
+    assert wanted <= set(re.findall(r"^([\w-]+)==", pins, re.MULTILINE)), "Run: make constraints"
+    assert "://" not in pins
