@@ -1,6 +1,6 @@
 """The routes for transcripts and journals."""
 
-from typing import Annotated, Any
+from typing import Any
 
 from flask import Response, request
 from pydantic import Field, SkipValidation
@@ -34,7 +34,7 @@ class FrameRequest(Schema):
 
 
 class TranscriptFields(Schema):
-    client: str | Annotated[list[str], Field(fail_fast=True)] | None = Field(default=None, examples=["Client"])
+    client: SkipValidation[str | list[str] | None] = Field(default=None, examples=["Client"])
     """The speaker who is the client, or several. By default, a guess."""
     frames: list[FrameRequest] = Field(default=[], fail_fast=True, examples=[[]])
     """Stills from the recording, to compare the client's expression with their words."""

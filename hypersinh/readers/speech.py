@@ -10,18 +10,20 @@ from hypersinh.timeline.inputs import name_key
 _CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
 _TIME = rf"[\[(]?(?P<time>{_CLOCK})(?: ?[AaPp][Mm]\b)?(?: ?(?:-->|[-–]) ?{_CLOCK})?[\])]?"
 _NAME = r"(?P<name>[^\W\d_][\w.,'’()/&@#\- ]{0,59}?)"
-_COLON = r"[*_]{0,2} ?[:：](?!//|\d)[*_]{0,2} ?"
+_COLON = r"[*_]{0,2} ?[:：](?!//)(?!(?<=\d:)\d)[*_]{0,2} ?"
 _LEAD = r"(?:[>*_\-]{1,2} ?|\d{1,4}[.)] )?"
-_LABELS = [
+_BEFORE = [
     re.compile(_LEAD + pattern)
     for pattern in (
         rf"{_TIME} ?(?:[-–|] )?[*_]{{0,2}}{_NAME}{_COLON}",  # [00:12] Sam: words
         rf"{_NAME}[*_]{{0,2}} ?{_TIME}{_COLON}",  # Sam (00:12): words
-        rf"\[?{_NAME}[\]*_]{{0,2}} {_TIME}$",  # Sam 0:12, above the words, from Teams, Zoom and Otter
         rf"{_NAME}{_COLON}(?:(?=[\[(]){_TIME} ?)?",  # Sam: words
         rf"\[{_NAME}\]{_COLON}",  # [Sam]: words
     )
 ]
+_ABOVE = re.compile(
+    rf"[\[*_]{{0,2}}{_NAME}(?<!,)(?<!\d{{4}})[\]*_]{{0,2}} {_TIME}$"
+)  # Sam 0:12, as from Teams or Otter
 _TIME_ALONE = re.compile(rf"{_TIME}$")
 _HEADER_FIELD = re.compile(
     r"((session|meeting|start|end) )?(date|time|title|subject|location|duration|notes?|number|id)"
@@ -42,20 +44,36 @@ class Line(NamedTuple):
 def read_labels(lines: Sequence[str]) -> list[Line]:
     """Each line, without its label. "The thing is: I can't" has none, and a heading such as "Date: 3 May" is empty."""
     lines = [" ".join(line.split()) for line in lines]
-    labels = [next(filter(None, (label.match(line) for label in _LABELS)), None) for line in lines]
+    labels = _labels(lines)
     uses = Counter(name_key(label["name"]) for label in labels if label)
+    is_dialogue = sum(count > 1 for count in uses.values()) > 1
     read, begun = [], False
     for line, label in zip(lines, labels, strict=True):
-        if label and _HEADER_FIELD.fullmatch(name_key(label["name"])):
+        name, words = (label["name"].strip(), line[label.end() :]) if label else ("", line)
+        if _HEADER_FIELD.fullmatch(name_key(name)):
             read.append(Line(line if begun else ""))
-        elif label and _is_name(label["name"], uses[name_key(label["name"])]):
+        elif not begun and is_dialogue and uses[name_key(name)] == 1 and words.istitle() and words[-1].isalpha():
+            read.append(Line(""))  # "Client: Maya Lindqvist", above turns that say "Maya"
+        elif label and _is_name(name, uses[name_key(name)]):
             begun = True
-            read.append(Line(line[label.end() :], label["name"].strip(), _seconds(label)))
+            read.append(Line(words, name, _seconds(label)))
         elif time := _TIME_ALONE.match(line):
             read.append(Line("", None, _seconds(time)))
         else:
             read.append(Line(line))
     return read
+
+
+def _labels(lines: Sequence[str]) -> list[re.Match[str] | None]:
+    """A file puts its names either before the words or above them. What looks like the other kind is speech."""
+    before = [next(filter(None, (label.match(line) for label in _BEFORE)), None) for line in lines]
+    above = [_ABOVE.match(line) for line in lines]
+    filled = [number for number, line in enumerate(lines) if line]
+    for number, following in zip(filled, [*filled[1:], None], strict=False):
+        if following is None or above[following]:  # "Around 4:15" has no words under it
+            above[number] = None
+    named = sum(bool(label and _is_name(label["name"], 1)) for label in before)
+    return above if sum(map(bool, above)) >= max(1, named) else before
 
 
 def clock_seconds(clock: str) -> float:

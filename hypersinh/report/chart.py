@@ -50,7 +50,7 @@ def lay_out(passages: Sequence[Passage], shifts: Sequence[Shift]) -> Chart:
         across=xs,
         down=down,
         lines=[_smoothed(run) for run in runs if len(run) > 3],
-        shifts=[round((xs[shift.before[-1]] + xs[shift.index]) / 2, 2) for shift in shifts],
+        shifts=[round((xs[shift.index - 1] + xs[shift.index]) / 2, 2) for shift in shifts],
         ticks=[(across(place), name(place)) for place in range(first, int(places[-1]) + 1, step)],
     )
 

@@ -4,7 +4,9 @@ import datetime
 import math
 
 from hypersinh.results import Prediction
-from hypersinh.timeline.results import EntryResult, JournalResult, Passage, TranscriptResult, TurnResult
+from hypersinh.timeline.results import EntryResult, JournalResult, Passage, Shift, TranscriptResult, TurnResult
+
+LEANING = 0.15  # the least mean tone that is called negative or positive
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -34,9 +36,16 @@ def when(passage: Passage) -> str:
 
 def tone_words(tone: float) -> str:
     """A mean tone, from -1 to 1."""
-    if abs(tone) < 0.15:
+    if abs(tone) < LEANING:
         return "balanced or neutral"
     return f"{'mostly' if abs(tone) >= 0.45 else 'somewhat'} {'positive' if tone > 0 else 'negative'}"
+
+
+def shift_words(shift: Shift) -> str:
+    """A move that stops short of the other side is only "less negative" or "less positive"."""
+    if shift.direction == "positive":
+        return "more positive" if shift.tone_after >= LEANING else "less negative"
+    return "more negative" if shift.tone_after <= -LEANING else "less positive"
 
 
 def shown_labels(prediction: Prediction) -> list[str]:

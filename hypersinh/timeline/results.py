@@ -94,7 +94,7 @@ class Shift(Result):
     direction: Side
     """The side that the words move towards."""
     before: list[int]
-    """The nearest turns or entries before the change."""
+    """The nearest turns or entries that are typical of the time before."""
     after: list[int]
     tone_before: float
     """The mean of positive minus negative score, from -1 to 1, since the previous shift or the start."""

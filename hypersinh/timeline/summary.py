@@ -90,18 +90,31 @@ def _themes(sentences: Sequence[Sentence], model: str) -> list[Theme]:
     def weight(label: str) -> tuple[int, float]:
         return len(by_label[label]), sum(score_of(sentence.read, model, label) for sentence in by_label[label])
 
-    return [
-        Theme(
-            label=label,
-            sentences=len(found),
-            indices=sorted({sentence.quotation.index for sentence in found}),
-            sentiment=_balance(found),
-            quotation=max(found, key=lambda s: score_of(s.read, model, label) * s.fullness).quotation,
-        )
-        for label in sorted(by_label, key=weight, reverse=True)
-        # One doubtful sentence does not make a theme.
-        if len(found := by_label[label]) > 1 or not found[0].read.predictions[model].uncertain
-    ]
+    themes: list[Theme] = []
+    for label in sorted(by_label, key=weight, reverse=True):
+        found = by_label[label]
+        if len(found) > 1 or not found[0].read.predictions[model].uncertain:  # one doubtful sentence is no theme
+            themes.append(
+                Theme(
+                    label=label,
+                    sentences=len(found),
+                    indices=sorted({sentence.quotation.index for sentence in found}),
+                    sentiment=_balance(found),
+                    quotation=_typical(found, model, label, {theme.quotation.text for theme in themes}),
+                )
+            )
+    return themes
+
+
+def _typical(sentences: Sequence[Sentence], model: str, label: str, used: set[str]) -> Quotation:
+    """A clear case of the label that leans the way that most of them do."""
+    lean = 1 if sum(tone_of(sentence.read) for sentence in sentences) > 0 else -1
+
+    def worth(sentence: Sentence) -> float:
+        fresh = 0.3 if sentence.quotation.text in used else 1
+        return score_of(sentence.read, model, label) * sentence.fullness * (2 + lean * tone_of(sentence.read)) * fresh
+
+    return max(sentences, key=worth).quotation
 
 
 def _most_telling(sentences: Sequence[Sentence], quoted: set[tuple[int, int]]) -> list[Quotation]:

@@ -1,0 +1,220 @@
+import base64
+import csv
+import io
+import json
+
+from playwright.sync_api import expect
+
+from hypersinh.training.examples import read_texts
+from tests.support.tiny_models import ROOT, picture
+
+EXAMPLES = ROOT / "service/static/examples"
+DROP = """([name, text]) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([text], name));
+  document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+}"""
+# Records the example photo, whose left face smiles and whose right face does not, as a video.
+RECORD = """async (source) => {
+  const image = Object.assign(new Image(), { src: source });
+  await image.decode();
+  const canvas = Object.assign(document.createElement("canvas"), { width: image.width, height: image.height });
+  const recorder = new MediaRecorder(canvas.captureStream(), { mimeType: "video/webm;codecs=vp8" });
+  recorder.start();
+  for (let frame = 0; frame < 20; frame++) {
+    canvas.getContext("2d").drawImage(image, 0, 0);
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  }
+  const { data } = await new Promise((resolve) => { recorder.ondataavailable = resolve; recorder.stop(); });
+  return [...new Uint8Array(await data.arrayBuffer())];
+}"""
+
+
+def press(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).click()
+
+
+def choose(page, button, name, content, kind="application/octet-stream"):
+    with page.expect_file_chooser() as chooser:
+        press(page, button)
+    chooser.value.set_files({"name": name, "mimeType": kind, "buffer": content})
+
+
+def read_text(page, text):
+    press(page, "Text", "tab")
+    page.get_by_label("The text to read").fill(text)
+    press(page, "Read it")
+
+
+def downloaded(page, button, folder):
+    with page.expect_download() as download:
+        press(page, button)
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path
+
+
+def test_each_tab_has_an_example(page):
+    for tab, part in {
+        "Transcript": ".point",
+        "Journal": ".point",
+        "Text": ".sentence.negative",
+        "Photo": ".face",
+    }.items():
+        press(page, tab, "tab")
+        press(page, "Try an example")
+        expect(page.get_by_role("heading", name=f"{tab} report")).to_be_focused()
+        expect(page.locator(f".report {part}").first).to_be_visible()
+        expect(page.get_by_text("This example is fictional")).to_be_visible()
+    expect(page.locator(".face")).to_have_count(2)
+
+
+def test_pasted_text_is_highlighted_and_stays_text(page):
+    read_text(page, "😞 I feel hopeless and miserable. <img src=x onerror=alert(1)>\nToday was wonderful.")
+    expect(page.locator(".words .negative").first).to_have_text("😞 I feel hopeless and miserable.")
+    expect(page.locator(".words .positive").last).to_have_text("Today was wonderful.")
+    expect(page.locator(".words")).to_contain_text("<img src=x onerror=alert(1)>")
+    styles = page.locator(".key .sentence").evaluate_all("all => all.map(s => getComputedStyle(s).textDecorationStyle)")
+    assert styles == ["dotted", "solid"]
+    press(page, "Clear")
+    expect(page.get_by_label("The text to read")).to_have_value("")
+    assert "hopeless" not in page.content()
+
+
+def test_a_photo_without_a_face_says_so(page):
+    press(page, "Photo", "tab")
+    choose(page, "Choose a file", "wall.png", picture("grey", (200, 200)))
+    expect(page.get_by_text("No face was found")).to_be_visible()
+
+
+def test_the_keyboard_leads_from_a_point_to_its_words_and_back(page):
+    page.keyboard.press("Tab")
+    page.keyboard.press("ArrowRight")
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("heading", name="Journal report")).to_be_focused()
+    page.locator(".plot .point").first.focus()
+    for key in ("ArrowRight", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(".passage:focus")).to_contain_text("Awake at three again")
+    expect(page.locator(".passage:focus")).to_be_in_viewport()
+    page.keyboard.press("Escape")
+    expect(page.locator(".plot .point").nth(2)).to_be_focused()
+    assert "#" not in page.url
+
+
+def test_the_guess_can_be_changed_and_the_saved_file_is_the_commands(page, cli, tmp_path):
+    page.evaluate(DROP, ["session.vtt", (EXAMPLES / "session.vtt").read_text()])
+    expect(page.locator(".facts")).to_contain_text("client: Maya Lindqvist (a guess)")
+    page.get_by_label("Maya Lindqvist", exact=True).uncheck()
+    page.get_by_label("Ruth Okafor", exact=True).check()
+    expect(page.locator(".facts")).to_contain_text("client: Ruth Okafor")
+    cli("report", EXAMPLES / "session.vtt", "--client", "Ruth Okafor", "--out", tmp_path / "command.html")
+    saved = downloaded(page, "Save", tmp_path)
+    assert saved.read_bytes() == (tmp_path / "command.html").read_bytes()
+
+    page.emulate_media(media="print")
+    expect(page.locator("button:visible")).to_have_count(0)
+    expect(page.get_by_role("heading", name="Read these first")).to_be_visible()
+
+    alone = page.context.new_page()
+    alone.goto(saved.as_uri())
+    expect(alone.locator(".card").first).to_have_css("border-radius", "14px")
+    alone.locator(".plot .point").last.click()
+    expect(alone.locator(".passage:target")).to_be_in_viewport()
+
+
+def test_it_fits_a_tablet_and_a_phone(page):
+    press(page, "Try an example")
+    expect(page.locator(".report")).to_be_visible()
+    for width in (1024, 768, 375):
+        page.set_viewport_size({"width": width, "height": 1000})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_ambiguous_dates_are_asked_about(page):
+    press(page, "Journal", "tab")
+    choose(page, "Choose a file", "diary.csv", b"date,text\n03/04/2026,Tired.\n05/04/2026,Rested.")
+    press(page, "3 April")
+    expect(page.locator(".facts")).to_have_text("2 entries · 3 Apr 2026 to 5 Apr 2026")
+
+
+def test_corrections_download_as_training_tables(page, tmp_path):
+    first, second = '=Well, the "rent" is awful…', "I can't sleep at night."
+    read_text(page, f"{first}\n{second}")
+    for sentence, topics in ((first, ["grief", "money"]), (second, [])):
+        page.get_by_role("button", name=sentence).press("Enter")
+        page.get_by_role("group", name="Sentiment").get_by_label("positive").check()
+        for box in page.get_by_role("group", name="Topic").locator(":checked").element_handles():
+            box.uncheck()
+        for topic in topics:
+            page.get_by_role("group", name="Topic").get_by_label(topic).check()
+        press(page, "Keep these labels")
+    expect(page.locator(".sentence.positive[data-corrected]")).to_have_count(2)
+    expect(page.locator("#corrections button")).to_have_text(["sentiment (2)", "topic (2)"])
+
+    topics = downloaded(page, "topic (2)", tmp_path)
+    rows = list(csv.reader(io.StringIO(topics.read_text("utf-8-sig"))))
+    assert rows == [["text", "label"], [f"'{first}", "grief|money"], [second, ""]]
+    assert read_texts(topics).labels == ["grief|money", ""]
+    assert read_texts(downloaded(page, "sentiment (2)", tmp_path)).labels == ["positive", "positive"]
+
+
+def test_a_recording_is_sampled_in_the_browser(visit, serve):
+    page = visit(serve(max_frames=2))
+    photo = "data:image/jpeg;base64," + base64.b64encode((EXAMPLES / "photo.jpg").read_bytes()).decode()
+    video = bytes(page.evaluate(RECORD, photo))
+    said = "I feel utterly miserable and hopeless."
+    turns = [{"speaker": "Client", "text": said, "start": step / 4, "end": (step + 1) / 4} for step in range(3)]
+    choose(page, "Choose a file", "session.json", json.dumps(turns).encode())
+
+    choose(page, "Add the recording", "broken.mp4", b"not a video", "video/mp4")
+    expect(page.locator("#problem")).to_contain_text("cannot play that recording")
+
+    page.evaluate(
+        "() => { const send = fetch; window.sent = []; window.fetch = (to, how) => (sent.push(how.body), send(to, how)) }"
+    )
+    choose(page, "Add the recording", "session.webm", video, "video/webm")
+    press(page, "Face 1")
+    expect(page.locator("#moments .theme")).to_have_count(2)
+    expect(page.locator("#moments")).to_contain_text("words read as negative, while the expression reads as happiness")
+    assert page.evaluate("sent.at(-1).get('file').name") == "file.json"
+    assert page.evaluate("[...sent.at(-1).keys()]") == ["file", "frames", "client_face"]
+    assert all(body.startswith('{"image":"data:image/jpeg') for body in page.evaluate("sent.slice(0, -1)"))
+
+    choose(page, "Change the recording", "session.webm", video, "video/webm")
+    press(page, "Face 2")
+    expect(page.locator("#moments")).to_contain_text("did not clearly point different ways")
+
+
+def test_a_topic_only_service_with_a_key_and_a_small_limit(visit, serve):
+    server = serve("--only", "topic", api_key="right", max_body_bytes=2**16)
+    page = visit(server)
+    page.get_by_label("Key", exact=True).fill("wrong")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("That key was not accepted.")).to_be_visible()
+    page.get_by_label("Key", exact=True).fill("right")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("tab")).to_have_text(["Transcript", "Journal", "Text"])
+
+    press(page, "Try an example")
+    expect(page.get_by_role("heading", name="Main topics")).to_be_visible()
+    expect(page.locator(".lane .point").first).to_be_visible()
+    expect(page.get_by_role("button", name="Add the recording")).to_be_hidden()
+
+    choose(page, "Choose a file", "long.txt", b"Client: words\n" * 10_000)
+    expect(page.locator("#problem")).to_have_text("The file is 0.134 MB, and the service takes up to 0.0625 MB.")
+    expect(page.locator(".report")).to_have_count(0)
+    choose(page, "Choose a file", "notes.txt", b"no one speaks here")
+    expect(page.locator("#problem")).to_contain_text("names no speakers")
+    server.stop()
+    choose(page, "Choose a file", "short.txt", b"Client: words")
+    expect(page.locator("#problem")).to_contain_text("The service did not answer")
+
+
+def test_progress_is_shown_and_can_be_cancelled(page):
+    page.route("**/v1/text*", lambda route: None)  # never answered
+    read_text(page, "Waiting.")
+    expect(page.get_by_role("progressbar", name="Reading the text…")).to_be_visible()
+    press(page, "Cancel")
+    expect(page.locator("#progress")).to_be_hidden()
+    expect(page.locator("#problem")).to_be_hidden()
