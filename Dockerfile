@@ -4,6 +4,8 @@ ARG BASE=python:3.11-slim-bookworm
 
 FROM ${BASE} AS build-serve
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+# pycld2 has no wheel for Arm. The compiler stays in this stage.
+RUN [ "$(uname -m)" = x86_64 ] || (apt-get update && apt-get install -y --no-install-recommends g++)
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/hypersinh && /opt/hypersinh/bin/pip install --constraint constraints.txt .

@@ -58,6 +58,12 @@ def test_the_wheel_serves_its_own_models_and_page(installed, tmp_path):
     assert json.loads(output.stdout) == [str(package / "service" / "app.py"), str(package / "models"), [200] * 3]
 
 
+def test_python_started_in_the_checkout_finds_the_models_beside_the_package():
+    script = "import hypersinh.models; print(hypersinh.models.__file__)"
+    output = subprocess.run([sys.executable, "-S", "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert output.stdout.strip() == str(ROOT / "models" / "__init__.py"), output.stderr
+
+
 def test_the_shipped_models_stay_small():
     sizes = [(ROOT / "models" / file).stat().st_size for file in files_in(ROOT / "models")]
     assert sum(sizes) <= 50e6
