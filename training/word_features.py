@@ -1,4 +1,4 @@
-"""Texts as bags of hashed words and word pairs."""
+"""Texts as bags of hashed word n-grams."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 
 from hypersinh.arrays import Array, Floats, Integers
 from hypersinh.store.manifest import WordFeatures
-from hypersinh.text.words import bucket_ids, ngram_hashes, pad_ids
+from hypersinh.text.words import TRIPLES_FROM_BUCKETS, bucket_ids, ngram_hashes, pad_ids
 
 from .console import track
 from .features import Features, epochs_for
@@ -19,7 +19,9 @@ from .splits import Split
 from .targets import Targets
 
 MAX_WEIGHTS = 2**23  # 32 MB
-MAX_BUCKETS = 2**20
+MAX_BUCKETS = TRIPLES_FROM_BUCKETS
+MANY_ROWS = 4_000
+FREQUENCY_POWER = 0.2
 TFIDF_BASELINE = "TF-IDF with logistic regression"
 
 
@@ -28,22 +30,24 @@ class WordBags(Features):
 
     def __init__(self, texts: Sequence[str], targets: Targets, split: Split) -> None:
         self._hashes = [ngram_hashes(text) for text in track(texts, "Reading words")]
-        self._width = int(np.clip(2 * len(targets.labels), 8, 64))
+        self._width = int(np.clip(2 * len(targets.labels), 4, 64))
         distinct = len(np.unique(np.concatenate([self._hashes[row] for row in split.train])))
-        buckets = min(max(8 * distinct, 2**12), MAX_BUCKETS, MAX_WEIGHTS // self._width)
+        buckets = min(max(4 * distinct, 2**12), MAX_BUCKETS, MAX_WEIGHTS // self._width)
         self.preparation = WordFeatures(buckets=buckets)
         self._ids = [bucket_ids(hashes, buckets) for hashes in self._hashes]
-        self._importance = _importance(_counts([self._ids[row] for row in split.train], buckets), targets, split.train)
+        bags = _counts([self._ids[row] for row in split.train], buckets).sign()
+        self._importance = _importance(bags, targets, split.train)
 
     def defaults(self, rows: int) -> Hyperparameters:
-        epochs = epochs_for(1_500, rows, 32, least=3, most=60)
+        steps, batch_size = (600, 128) if rows > MANY_ROWS else (1_500, 32)
+        epochs = epochs_for(steps, rows, batch_size, least=3, most=60)
         return Hyperparameters(
             layers=1,
             units=128,
-            dropout=0.4,
+            dropout=0.3,
             weight_decay=0.01,
             learning_rate=0.002,
-            batch_size=32,
+            batch_size=batch_size,
             epochs=epochs,
             patience=max(2, epochs // 5),
         )
@@ -76,14 +80,17 @@ def _counts(rows: Sequence[Integers], columns: int) -> Any:
 def _importance(bags: Any, targets: Targets, rows: Integers) -> Floats:
     """How well each bucket tells the labels apart: its largest naive Bayes log ratio (Wang and Manning, 2012).
 
-    A bucket that no training row uses gets 0, so unknown words are ignored.
+    The ratios come from the rows that the network then learns, so a rare bucket looks better than it is: smoothing
+    and a factor for frequency hold it back. A bucket that no training row uses gets 0, so unknown words are ignored.
     """
     values = targets.values[rows]
     totals = np.asarray(bags.sum(axis=0)).ravel()
+    smoothing = np.clip(len(rows) / 400, 2, 20)
     best = np.zeros(len(totals))
     for marked in (values > values.mean(axis=0)).T:
         inside = bags.T @ marked.astype(np.float32)
         share = (inside.sum() + 1) / (totals.sum() + 2)
-        ratio = np.log((inside + 2 * share) / (totals - inside + 2 * (1 - share)) * (1 - share) / share)
+        ratio = np.log((inside + smoothing * share) / (totals - inside + smoothing * (1 - share)) * (1 - share) / share)
         best = np.maximum(best, ratio)
-    return np.where(totals > 0, np.maximum(best, 0.01), 0).astype(np.float32)
+    importance: Floats = (np.maximum(best, 0.01) * totals**FREQUENCY_POWER).astype(np.float32)
+    return importance

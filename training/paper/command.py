@@ -49,7 +49,7 @@ def reproduce(
     with needs_extra("train"):
         from .grid import run_grid
 
-        run_grid(names, columns, list(dict.fromkeys(map(int, numbers))), data, out, quick)
+    run_grid(names, columns, list(dict.fromkeys(map(int, numbers))), data, out, quick)
 
 
 def _split(values: Sequence[str] | None) -> list[str]:

@@ -5,6 +5,7 @@ from itertools import product
 from pathlib import Path
 
 from ..console import say, show_markdown
+from ..startup import loading_libraries
 from . import report
 from .cells import Cell, keep_cell, read_cells
 from .experiments import EXPERIMENTS
@@ -36,8 +37,9 @@ def run_grid(
 
 def _train(runs: Sequence[tuple[str, str, int]], data: Path | None, folder: Path, quick: bool) -> None:
     # Imported here, so that showing finished cells does not wait for TensorFlow.
-    from .data import load, locate
-    from .runs import train_cell
+    with loading_libraries():
+        from .data import load, locate
+        from .runs import train_cell
 
     names = list(dict.fromkeys(name for name, _, _ in runs))
     if data:  # a missing file is named now, not an hour in
