@@ -9,10 +9,10 @@ from functools import partial
 from typing import Any, cast
 from wsgiref.types import WSGIApplication
 
-from gunicorn_h1c import H1CProtocol
+from gunicorn.asgi.parser import ParseError, PythonProtocol
 from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge, RequestTimeout
 
-from hypersinh.errors import BusyError
+from hypersinh.errors import BusyError, HypersinhError, TooLargeError
 
 from . import wsgi
 from .gate import BUSY, Job, Lanes, Outcome
@@ -21,6 +21,7 @@ SMALL_BODY_BYTES = 32_768
 # These routes state their cost before doing any work, so a small request to one may try the quickest lane.
 INSTANT_PATHS = ("/v1/text", "/v1/image")
 BODIES_HELD = 8  # of the largest size, by one worker
+MAX_CHUNKS = 100_000
 SLOWEST_BYTES_PER_SECOND = 10_000
 
 
@@ -52,11 +53,11 @@ class Switchboard:
 class Connection(asyncio.Protocol):
     def __init__(self, board: Switchboard) -> None:
         self._board = board
-        self._parser = H1CProtocol(on_headers_complete=self._on_head, on_body=self._on_body)
+        self._parser = PythonProtocol(on_headers_complete=self._on_head, on_body=self._on_body)
         self._body = io.BytesIO()
         self._begun = self._has_head = self._refused = self._client_done = False
         self._job: Job | None = None
-        self._unsent = 0
+        self._chunks = self._unsent = 0
         self.deadline = time.monotonic() + board.patience
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -81,14 +82,15 @@ class Connection(asyncio.Protocol):
             return
         if self._parser.is_complete:  # a pipelined request, which the parser keeps until this one is answered
             self._parser.feed(data)
+            self._transport.pause_reading()
             return
         self._wait_longer(len(data) if self._begun else math.inf)
         self._begun = True
         try:
             self._parser.feed(data)
-        except ValueError as error:  # the parser's message can quote the request
+        except (ParseError, ValueError) as error:  # its message can quote the request
             self._refuse(BadRequest(f"The request could not be read as HTTP ({type(error).__name__})."))
-        except (HTTPException, BusyError) as error:
+        except (HTTPException, HypersinhError) as error:
             self._refuse(error)
         else:
             if self._parser.is_complete:
@@ -125,11 +127,14 @@ class Connection(asyncio.Protocol):
         self._has_head = True
         if (self._parser.content_length or 0) > self._board.max_body_bytes:
             raise RequestEntityTooLarge
-        if (self._parser.get_header(b"expect") or b"").lower() == b"100-continue":
+        if dict(self._parser.headers).get(b"expect", b"").lower() == b"100-continue":
             self._transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
 
     def _on_body(self, chunk: bytes) -> None:
         self._body.write(chunk)
+        self._chunks += 1
+        if self._chunks > MAX_CHUNKS:
+            raise TooLargeError(f"body comes in too many chunks; the limit is {MAX_CHUNKS:,}.", "body")
         if self._body.tell() > self._board.max_body_bytes:
             raise RequestEntityTooLarge
         if self._body.tell() > SMALL_BODY_BYTES and self._board.is_full():
@@ -174,14 +179,14 @@ class Connection(asyncio.Protocol):
     def _reset(self) -> None:
         if self._refused or self._transport.is_closing():
             return
-        pipelined, lost_some = self._parser.remaining(), self._parser.remaining_truncated
+        pipelined = self._parser.remaining()
         self._parser.reset()
-        self._begun = self._has_head = False
+        self._begun, self._has_head, self._chunks = False, False, 0
         self._wait_longer(math.inf)
-        if lost_some:
-            self._transport.close()
-        elif pipelined:
+        if pipelined:
             self.data_received(pipelined)
+        if not self._parser.remaining():
+            self._transport.resume_reading()
 
     def _refuse(self, error: Exception) -> None:
         """Whatever the client sends after this is discarded."""

@@ -4,6 +4,7 @@ import json
 import socket
 from contextlib import ExitStack
 from http.client import HTTPResponse
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -60,7 +61,7 @@ def chunks(*pieces):
 def test_a_request_is_the_same_however_its_bytes_are_split(server, request_bytes, cuts):
     edges = [0, *sorted(cuts), None]
     with connect(server) as link:
-        for start, end in zip(edges, edges[1:]):
+        for start, end in pairwise(edges):
             link.sendall(request_bytes[start:end])
         assert reply(link).content == ask(server, GOOD).content
 
@@ -75,16 +76,21 @@ def test_a_connection_is_used_again_after_any_complete_request(server):
 
 
 def test_pipelined_requests_are_answered_in_order(server):
-    requests = (GOOD + wire("/none")) * 300 + wire("/livez", headers={"Connection": "close"})
+    requests = (GOOD + wire("/none")) * 500 + wire("/livez", headers={"Connection": "close"})
     with connect(server, requests) as link:
         statuses = [int(part[:3]) for part in everything(link).split(b"HTTP/1.1 ")[1:]]
-    assert statuses == [200, 404] * 300 + [200]
+    assert statuses == [200, 404] * 500 + [200]
 
 
 def test_a_client_that_has_finished_sending_is_still_answered(server):
     with connect(server, wire("/v1/text", json.dumps({"text": "Work was good. " * 2000}).encode())) as link:
         link.shutdown(socket.SHUT_WR)
         assert len(json.loads(reply(link).content)["sentences"]) == 2000
+
+
+def test_an_offer_to_upgrade_is_passed_over(server):
+    """Java's client makes one with every request."""
+    assert ask(server, wire("/v1/text", BODY, {"Connection": "Upgrade", "Upgrade": "h2c"})).status == 200
 
 
 def test_http_1_0_is_answered_and_closed(server):
