@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
 
 from hypersinh.arrays import Floats, Pixels
+from hypersinh.errors import TrainingError
 
+from .console import say
 from .face_augmentation import PhotoFaults
 
 LEARNING_RATE = 0.003
@@ -25,8 +28,8 @@ class Lesson(keras.Model):
         self.pupils, self.batch_size, self.seed = list(pupils), batch_size, seed
         self.faults = PhotoFaults(seed)
 
-    def teach(self, pictures: Pixels, targets: Floats, epochs: int, callbacks: Sequence[Any] = ()) -> list[float]:
-        """Returns each epoch's loss, and leaves the pupils with a running average of their latest weights."""
+    def teach(self, pictures: Pixels, targets: Floats, epochs: int, callbacks: Sequence[Any] = ()) -> None:
+        """Leaves the pupils with a running average of their latest weights."""
         if not self.compiled:
             self._compile()
         size = min(self.batch_size, len(pictures))
@@ -39,10 +42,9 @@ class Lesson(keras.Model):
                     yield (pictures[rows], targets[rows]), targets[rows]
 
         schedule = keras.callbacks.LearningRateScheduler(lambda epoch, _: learning_rate(epoch, epochs))
-        history = self.fit(
+        self.fit(
             batches(), steps_per_epoch=steps, epochs=epochs, callbacks=[schedule, *callbacks], shuffle=False, verbose=0
         )
-        return list(history.history.get("loss", []))
 
     def _compile(self) -> None:
         optimizer = keras.optimizers.AdamW(
@@ -52,6 +54,18 @@ class Lesson(keras.Model):
         self.built = True
         self.compile(optimizer, loss=lambda _, losses: losses, jit_compile=True)
         optimizer.build(self.trainable_variables)
+
+
+def resumable(folder: Path, epochs: int) -> list[Any]:
+    """Callbacks that report each epoch, and keep it in `folder` for an interrupted run to go on from."""
+
+    def report(epoch: int, logs: dict[str, float]) -> None:
+        if not math.isfinite(logs["loss"]):
+            raise TrainingError(f"Training diverged by epoch {epoch + 1}, so nothing was published.")
+        say(f"Epoch {epoch + 1}/{epochs}: loss {logs['loss']:.4f}")
+
+    backup = keras.callbacks.BackupAndRestore(str(folder), double_checkpoint=True)
+    return [backup, keras.callbacks.LambdaCallback(on_epoch_end=report)]
 
 
 def learning_rate(epoch: int, epochs: int) -> float:

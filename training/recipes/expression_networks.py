@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import keras
-import numpy as np
 from keras import layers, ops
 
 from hypersinh.activation import Tensor
-from hypersinh.arrays import Array, Floats
 
 from ..face_lessons import Lesson
 from ..networks import activate
@@ -82,10 +80,3 @@ class ExpressionLesson(Lesson):
             faces + other[..., None, None] * (ops.roll(faces, 1, axis=0) - faces),
             shares + other * (ops.roll(shares, 1, axis=0) - shares),
         )
-
-
-def vote_targets(votes: Array) -> Floats:
-    """Vote shares, sharpened a little, since a lone vote is often a slip."""
-    weights = votes.astype(np.float32) ** 1.5
-    targets: Floats = weights / weights.sum(axis=1, keepdims=True)
-    return targets
