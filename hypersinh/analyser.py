@@ -1,32 +1,33 @@
 """The one analyser behind HTTP, the command line and Python."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hypersinh.errors import InputError, UnknownModelError, check_limit
 from hypersinh.outcomes import each, fill, good
-from hypersinh.readers.dates import DateOrder
-from hypersinh.readers.documents import Document
 from hypersinh.results import ImageBatch, ImageResult, TextBatch, TextResult
 from hypersinh.settings import Settings
 from hypersinh.store.catalogue import Catalogue, Snapshot
 from hypersinh.store.model import Model
 from hypersinh.text.passages import Passages
 from hypersinh.text.reading import read_passages
-from hypersinh.timeline import analysis, intake
-from hypersinh.timeline.inputs import Entry, Frame, Point, Turn
-from hypersinh.timeline.mismatches import EXPRESSION, SeenFrame
-from hypersinh.timeline.results import JournalResult, TranscriptResult
-from hypersinh.timeline.speakers import find_speakers
 from hypersinh.vision.photo import Photo
 from hypersinh.vision.reading import prepare_photo, read_photos
+
+if TYPE_CHECKING:  # the file readers load on first use, so that classifying starts sooner
+    from hypersinh.readers.dates import DateOrder
+    from hypersinh.timeline.inputs import Entry, Frame, Point, Turn
+    from hypersinh.timeline.intake import Source
+    from hypersinh.timeline.results import JournalResult, TranscriptResult
 
 # Rough costs on one core, by which a gate tells quick work from slow.
 SECONDS_PER_CHARACTER = 4e-5
 SECONDS_PER_MEGAPIXEL = 0.015
 SECONDS_PER_IMAGE = 0.01
-SECONDS_PER_FILE = 0.1
+SECONDS_TO_TAKE_IN = 0.1  # a transcript or a journal
 
 
 class Analyser:
@@ -68,7 +69,7 @@ class Analyser:
 
     def transcript(
         self,
-        turns: intake.Source[Turn],
+        turns: Source[Turn],
         client: str | Sequence[str] | None = None,
         frames: Sequence[Frame | tuple[float, bytes] | dict[str, Any]] = (),
         models: Sequence[str] | None = None,
@@ -83,45 +84,38 @@ class Analyser:
 
         `client_face` says where the client's face is in frames that show several, as fractions of width and height.
         """
-        with self._reading(turns):
-            spoken, clients = intake.take_turns(turns, client, self.settings)
-        speakers = find_speakers(spoken, clients)
-        stills = intake.take_frames(frames, spoken, self.settings)
-        seen = self._see(stills, detect=detect)
-        readings = self._read_texts([turn.text for turn in spoken], models)
-        result = analysis.analyse_transcript(spoken, readings, speakers, client_guessed=not clients)
+        from hypersinh.timeline.analysis import analyse_transcript, compare_frames
+        from hypersinh.timeline.frames import see_frames, take_frames
+        from hypersinh.timeline.intake import take_turns
+        from hypersinh.timeline.mismatches import EXPRESSION
+        from hypersinh.timeline.speakers import find_speakers
+
+        with self.gate(SECONDS_TO_TAKE_IN):
+            spoken, clients = take_turns(turns, client, self.settings)
+            speakers, stills = find_speakers(spoken, clients), take_frames(frames, spoken, self.settings)
+        face_model = self.catalogue.snapshot().models.get(EXPRESSION) if stills else None
+        with self.gate(_image_seconds([photo for _, photo in stills])):
+            readings = self._read_texts([turn.text for turn in spoken], models)
+            seen = see_frames(stills, face_model, detect=detect) if face_model else None
+        result = analyse_transcript(spoken, readings, speakers, client_guessed=not clients)
         if stills:
-            analysis.compare_frames(result, seen, client_face)
+            compare_frames(result, seen, client_face)
         return result
 
     def journal(
-        self, entries: intake.Source[Entry], models: Sequence[str] | None = None, *, date_order: DateOrder | None = None
+        self, entries: Source[Entry], models: Sequence[str] | None = None, *, date_order: DateOrder | None = None
     ) -> JournalResult:
         """Analyse a file, or a list of entries, in date order.
 
         Analyser().journal("diary.xlsx", date_order="day-first")
         Analyser().journal([{"date": "2026-03-14", "text": "Slept badly again."}])
         """
-        with self._reading(entries):
-            dated = intake.take_entries(entries, date_order or self.settings.date_order, self.settings)
-        return analysis.analyse_journal(dated, self._read_texts([text for _, text in dated], models))
+        from hypersinh.timeline.analysis import analyse_journal
+        from hypersinh.timeline.intake import take_entries
 
-    def _reading(self, source: object) -> AbstractContextManager[object]:
-        return self.gate(SECONDS_PER_FILE if isinstance(source, Document) else 0)
-
-    def _see(self, stills: Sequence[tuple[float, Photo]], *, detect: bool) -> list[SeenFrame] | None:
-        model = self.catalogue.snapshot().models.get(EXPRESSION)
-        if not stills or model is None:
-            return None
-        with self.gate(_image_seconds([photo for _, photo in stills])):
-            prepared = []
-            for index, (_, photo) in enumerate(stills):
-                with intake.blamed(f"frames.{index}"):
-                    prepared.append(prepare_photo(photo, model, detect=detect))
-            results = read_photos(prepared, model)
-        return [
-            SeenFrame(time, photo.size, result.faces) for (time, photo), result in zip(stills, results, strict=True)
-        ]
+        with self.gate(SECONDS_TO_TAKE_IN):
+            dated = take_entries(entries, date_order or self.settings.date_order, self.settings)
+        return analyse_journal(dated, self._read_texts([text for _, text in dated], models))
 
     def _checked(self, text: str) -> str:
         if not isinstance(text, str):

@@ -7,7 +7,7 @@ from hypersinh.settings import Settings
 
 from . import access, api_docs, metrics, page, problems
 from .framework import PrivateFlask
-from .gate import Gate
+from .gate import admit
 from .openapi import Api
 from .routes import add_routes
 from .timeline_routes import add_timeline_routes
@@ -16,7 +16,7 @@ from .timeline_routes import add_timeline_routes
 def create_app(settings: Settings | None = None) -> Flask:
     """The service, with its models loaded and warm."""
     analyser = Analyser(settings)
-    analyser.gate = Gate().admit
+    analyser.gate = admit
     analyser.catalogue.watch()
     settings = analyser.settings
 

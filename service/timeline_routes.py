@@ -14,7 +14,7 @@ from hypersinh.report import render
 from hypersinh.timeline.inputs import Entry, Frame, Point, Seconds, Turn
 from hypersinh.timeline.results import JournalResult, TranscriptResult
 
-from .bodies import is_multipart, json_body, query, uploaded_file
+from .bodies import checked_json, is_multipart, json_body, query, uploaded_file
 from .openapi import Api, file_upload
 from .reports import ReplyOptions, html_reply
 from .schemas import ModelNames, Schema, decode_image
@@ -116,8 +116,10 @@ def _form() -> dict[str, Any]:
         if not (values := [value for value in values if value]):
             continue
         try:
-            nested = name in ("frames", "client_face")
-            fields[name] = from_json(values[0]) if nested else values if name in ("client", "models") else values[0]
+            if name in ("frames", "client_face"):
+                fields[name] = from_json(checked_json(values[0].encode(), name))
+            else:
+                fields[name] = values if name in ("client", "models") else values[0]
         except ValueError:
             raise InputError(f"{name} must be written as JSON.", name) from None
     return fields

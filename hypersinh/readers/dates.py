@@ -28,11 +28,7 @@ class WrittenDate(NamedTuple):
 
 
 class _Words(parser.parserinfo):
-    WEEKDAYS = [  # noqa: RUF012
-        (*names, *{"Tue": ["Tues"], "Wed": ["Weds"], "Thu": ["Thur", "Thurs"]}.get(names[0], []))
-        for names in parser.parserinfo.WEEKDAYS
-    ]
-    JUMP = [*parser.parserinfo.JUMP, "the"]  # noqa: RUF012
+    JUMP = [*parser.parserinfo.JUMP, "the", "tues", "weds", "thur", "thurs"]  # noqa: RUF012
 
 
 _PARSER = parser.parser(_Words())
@@ -87,12 +83,14 @@ def _parse(date: WrittenDate, day_first: bool) -> tuple[datetime, bool]:
     """The moment, and whether its year was written."""
     with suppress(ValueError):
         return datetime.fromisoformat(date.text.strip()).replace(tzinfo=None), True
+    if date.text.strip().isdigit():
+        raise InputError(f"{date.place} has a number for a date. Format it as a date, like 2026-03-14.", date.field)
     day_first = day_first and _numbers(date) is not None
     try:
         one, other = (_PARSER.parse(date.text, default, ignoretz=True, dayfirst=day_first) for default in _DEFAULTS)
     except (ValueError, ArithmeticError):
         raise _unreadable(date) from None
-    if (one.month, one.day) != (other.month, other.day) or date.text.strip().isdigit():
+    if (one.month, one.day) != (other.month, other.day):
         raise _unreadable(date)
     return one, one.year == other.year
 

@@ -3,14 +3,14 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
 from hypersinh.errors import InputError, UnsupportedFormatError, check_limit
 from hypersinh.readers.office import unpack, word_text
-from hypersinh.readers.tables import Row, Table, Wanted, read_table
+from hypersinh.readers.tables import Table, read_table
 from hypersinh.settings import Settings
 
 SUBTITLES = (".vtt", ".srt")
@@ -18,6 +18,7 @@ PROSE = (".txt", ".md", ".docx")
 TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 RECORD_LISTS = ("turns", "entries", "segments", "utterances")
 TEXT_COLUMNS = ("text", "entry", "utterance", "content", "message", "transcript", "body", "note", "notes", "journal")
+SHEET_ROWS = 2**20  # Excel may save every row of a sheet, empty or not
 LONGEST_TITLE = 40  # words
 MARKUP_ALLOWANCE = 5  # times, names and cue numbers can outweigh the words several times over
 
@@ -32,6 +33,10 @@ class Document:
         check_limit("file", len(data), settings.max_body_bytes, "bytes")
         if not data.strip():
             raise InputError("The file is empty.", "file")
+        if self.suffix in (".json", ".jsonl"):
+            check_limit("file", data.count(b"[") + data.count(b"{"), 50 * settings.max_turns, "lists and objects")
+        if self.suffix in (".csv", ".tsv", ".jsonl"):
+            check_limit("file", max(data.count(b"\n"), data.count(b"\r")), SHEET_ROWS, "lines")
 
     @classmethod
     def open(cls, path: Path, settings: Settings) -> Self:
@@ -62,23 +67,24 @@ class Document:
         except (ValueError, RecursionError):
             return {}  # the table reader names the line
 
-    def table(self, wanted: Wanted) -> Table:
+    def table(self, columns: tuple[str, ...]) -> tuple[Table, int]:
+        """The table that has one of these columns, and which of its columns holds the words."""
         stream = self._unpacked() if self.suffix == ".xlsx" else io.BytesIO(self._data)
         if lists := [self.envelope[key] for key in RECORD_LISTS if isinstance(self.envelope.get(key), list)]:
             stream = io.BytesIO(json.dumps(lists[0]).encode())
-        table = read_table(stream, self.suffix, wanted)
-        return Table(table.columns, self._limited(table.rows))
+        table = read_table(stream, self.suffix, [columns, TEXT_COLUMNS])
+        rows = list(islice(table.rows, self._settings.max_turns + 1))
+        check_limit("file", len(rows), self._settings.max_turns, "rows or more")
+        found = (position for name in TEXT_COLUMNS if (position := table.position(name)) is not None)
+        # A column named "Entry" may only number the rows.
+        worded = (position for position in found if any(re.search(r"[^\d\s.]", row.cells[position]) for row in rows))
+        return Table(table.columns, iter(rows)), next(worded, table.index(*TEXT_COLUMNS))
 
     def place(self, line: int) -> str:
         return f"{ {'.json': 'Record', '.xlsx': 'Row', '.docx': 'Paragraph'}.get(self.suffix, 'Line') } {line}"
 
     def _unpacked(self) -> io.BytesIO:
         return unpack(self._data, self._settings.max_unpacked_bytes)
-
-    def _limited(self, rows: Iterable[Row]) -> Iterator[Row]:
-        for count, row in enumerate(rows, 1):
-            check_limit("file", count, self._settings.max_turns, "rows or more")
-            yield row
 
 
 def is_title(preamble: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from hypersinh.errors import InputError, UnsupportedFormatError
 from hypersinh.readers.dates import WrittenDate
-from hypersinh.readers.documents import PROSE, TABLES, TEXT_COLUMNS, Document, is_title
+from hypersinh.readers.documents import PROSE, TABLES, Document, is_title
 
 DATE_COLUMNS = ("full date", "date", "entry date", "datetime", "timestamp", "creationdate", "created", "day", "when")
 
@@ -49,8 +49,8 @@ def _tidy(line: str) -> str:
 
 
 def _from_table(document: Document) -> Iterator[Dated]:
-    table = document.table([DATE_COLUMNS, TEXT_COLUMNS])
-    date, text = table.index(*DATE_COLUMNS), table.index(*TEXT_COLUMNS)
+    table, text = document.table(DATE_COLUMNS)
+    date = table.index(*DATE_COLUMNS)
     for line, cells in table.rows:
         yield WrittenDate(_tidy(cells[date]), document.place(line)), cells[text]
 

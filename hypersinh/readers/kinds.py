@@ -1,10 +1,9 @@
 """Tells a transcript from a journal."""
 
-from contextlib import suppress
 from typing import Literal
 
 from hypersinh.errors import InputError
-from hypersinh.readers.documents import TABLES, TEXT_COLUMNS, Document
+from hypersinh.readers.documents import TABLES, Document
 from hypersinh.readers.journals import DATE_COLUMNS, count_headings
 from hypersinh.readers.speech import read_labels
 from hypersinh.readers.transcripts import SPEAKER_COLUMNS, is_captions
@@ -21,13 +20,11 @@ def guess_kind(document: Document) -> Kind:
 
 
 def _table_has_speakers(document: Document) -> bool:
-    table = document.table([SPEAKER_COLUMNS + DATE_COLUMNS, TEXT_COLUMNS])
+    table, _ = document.table(SPEAKER_COLUMNS + DATE_COLUMNS)
     speaker = table.position(*SPEAKER_COLUMNS)
     if speaker is None or table.position(*DATE_COLUMNS) is None:
         return speaker is not None
-    with suppress(InputError):  # the reader will name the fault
-        return len({name_key(row.cells[speaker]) for row in table.rows}) > 1
-    return True
+    return len({name_key(row.cells[speaker]) for row in table.rows}) > 1
 
 
 def _has_speakers(document: Document) -> bool:

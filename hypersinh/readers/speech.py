@@ -6,17 +6,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hypersinh.timeline.inputs import name_key
+from hypersinh.timeline.speakers import CLIENT_ROLE, COUNSELLOR_ROLE
 
 _CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
 _TIME = rf"[\[(]?(?P<time>{_CLOCK})(?: ?[AaPp][Mm]\b)?(?: ?(?:-->|[-–]) ?{_CLOCK})?[\])]?"
-_NAME = r"(?P<name>[^\W\d_][\w.,'’()/&@#\- ]{0,59}?)"
+_NAME = r"(?P<name>(?!_)[\w+#@][^:：\[\]*?!]{0,59}?)"
 _COLON = r"[*_]{0,2} ?[:：](?!//)(?!(?<=\d:)\d)[*_]{0,2} ?"
 _LEAD = r"(?:[>*_\-]{1,2} ?|\d{1,4}[.)] )?"
 _BEFORE = [
     re.compile(_LEAD + pattern)
     for pattern in (
         rf"{_TIME} ?(?:[-–|] )?[*_]{{0,2}}{_NAME}{_COLON}",  # [00:12] Sam: words
-        rf"{_NAME}[*_]{{0,2}} ?{_TIME}{_COLON}",  # Sam (00:12): words
+        rf"{_NAME}[*_]{{0,2}} ?(?<!\d){_TIME}{_COLON}",  # Sam (00:12): words
         rf"{_NAME}{_COLON}(?:(?=[\[(]){_TIME} ?)?",  # Sam: words
         rf"\[{_NAME}\]{_COLON}",  # [Sam]: words
     )
@@ -47,6 +48,7 @@ def read_labels(lines: Sequence[str]) -> list[Line]:
     labels = _labels(lines)
     uses = Counter(name_key(label["name"]) for label in labels if label)
     is_dialogue = sum(count > 1 for count in uses.values()) > 1
+    has_capitals = any(label["name"][0].isupper() for label in labels if label)
     read, begun = [], False
     for line, label in zip(lines, labels, strict=True):
         name, words = (label["name"].strip(), line[label.end() :]) if label else ("", line)
@@ -54,7 +56,7 @@ def read_labels(lines: Sequence[str]) -> list[Line]:
             read.append(Line(line if begun else ""))
         elif not begun and is_dialogue and uses[name_key(name)] == 1 and words.istitle() and words[-1].isalpha():
             read.append(Line(""))  # "Client: Maya Lindqvist", above turns that say "Maya"
-        elif label and _is_name(name, uses[name_key(name)]):
+        elif label and _is_name(name, uses[name_key(name)] > 1 or not (has_capitals or " " in name)):
             begun = True
             read.append(Line(words, name, _seconds(label)))
         elif time := _TIME_ALONE.match(line):
@@ -72,7 +74,7 @@ def _labels(lines: Sequence[str]) -> list[re.Match[str] | None]:
     for number, following in zip(filled, [*filled[1:], None], strict=False):
         if following is None or above[following]:  # "Around 4:15" has no words under it
             above[number] = None
-    named = sum(bool(label and _is_name(label["name"], 1)) for label in before)
+    named = sum(bool(label and _is_name(label["name"], False)) for label in before)
     return above if sum(map(bool, above)) >= max(1, named) else before
 
 
@@ -87,7 +89,9 @@ def _seconds(label: re.Match[str]) -> float | None:
     return clock_seconds(time) if time else None
 
 
-def _is_name(name: str, uses: int) -> bool:
+def _is_name(name: str, may_be_lower_case: bool) -> bool:
     words = name.split()
-    capitalised = all(not word[0].islower() or word in _PARTICLES for word in words)
-    return len(words) == 1 or (capitalised and len(words) <= 6) or (uses > 1 and len(words) <= 4 and "I" not in words)
+    if all(not word[0].islower() or word in _PARTICLES for word in words):
+        return len(words) <= 8
+    is_role = len(words) == 1 and any(role.search(name) for role in (CLIENT_ROLE, COUNSELLOR_ROLE))
+    return is_role or (may_be_lower_case and len(words) <= 4 and "I" not in words)

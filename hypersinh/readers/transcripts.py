@@ -9,7 +9,7 @@ from datetime import datetime
 
 from hypersinh.errors import InputError
 from hypersinh.readers.dates import WrittenDate, read_dates
-from hypersinh.readers.documents import SUBTITLES, TABLES, TEXT_COLUMNS, Document, is_title
+from hypersinh.readers.documents import SUBTITLES, TABLES, Document, is_title
 from hypersinh.readers.speech import Line, clock_seconds, read_labels
 from hypersinh.timeline.inputs import LATEST_SECOND, LONGEST_NAME, UNNAMED, Turn, name_key
 
@@ -112,13 +112,13 @@ def _caption_lines(document: Document) -> Iterator[tuple[Line, float, float]]:
                     pieces.append((words, voice, caption))
     labelled = read_labels(["" if voice else words for words, voice, _ in pieces])
     for (words, voice, caption), typed in zip(pieces, labelled, strict=True):
-        line = typed if typed.speaker else Line(words, voice)
-        yield line, caption.start_time.in_milliseconds() / 1000, caption.end_time.in_milliseconds() / 1000
+        start, end = (time.in_milliseconds() / 1000 for time in (caption.start_time, caption.end_time))
+        yield typed if typed.speaker else Line(words, voice), start, end
 
 
 def _from_table(document: Document) -> list[_Draft]:
-    table = document.table([SPEAKER_COLUMNS, TEXT_COLUMNS])
-    speaker, text = table.index(*SPEAKER_COLUMNS), table.index(*TEXT_COLUMNS)
+    table, text = document.table(SPEAKER_COLUMNS)
+    speaker = table.index(*SPEAKER_COLUMNS)
     columns = table.position(*START_COLUMNS), table.position(*END_COLUMNS)
     clock = _Clock()
     drafts = []

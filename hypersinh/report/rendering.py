@@ -44,8 +44,11 @@ class Piece(NamedTuple):
 
     @property
     def reading(self) -> str:
-        shown = ((name, wording.shown_labels(found)) for name, found in self.read.predictions.items())
-        return "\n".join(f"{name.capitalize()}: {', '.join(labels)}" for name, labels in shown if labels)
+        return "\n".join(
+            f"{name.capitalize()}: {', '.join(labels)}{' (unsure)' * found.uncertain}"
+            for name, found in self.read.predictions.items()
+            if (labels := wording.shown_labels(found))
+        )
 
 
 def render(result: TranscriptResult | JournalResult) -> str:

@@ -1,6 +1,7 @@
 """What a transcript and a journal are made of, however they arrived."""
 
 import datetime
+import unicodedata
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -59,4 +60,4 @@ class Frame(NamedTuple):
 
 def name_key(name: str) -> str:
     """What the spellings of one speaker's name have in common."""
-    return " ".join(name.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).split()).rstrip(".:").casefold()

@@ -1,8 +1,6 @@
-"""Takes turns, entries and frames from a file or a list, and refuses bad or excessive ones before any model runs."""
+"""Takes turns and entries from a file or a list, and refuses bad or excessive ones before any model runs."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
@@ -10,14 +8,13 @@ from typing import Any, TypeAlias, TypeVar
 
 from pydantic import ValidationError
 
-from hypersinh.errors import HypersinhError, InputError, check_limit
+from hypersinh.errors import InputError, check_limit
 from hypersinh.readers.dates import DateOrder, WrittenDate, read_dates
 from hypersinh.readers.documents import Document
 from hypersinh.readers.journals import read_entries
 from hypersinh.readers.transcripts import read_turns
 from hypersinh.settings import Settings
 from hypersinh.timeline.inputs import Entry, Input, Turn
-from hypersinh.vision.photo import Photo
 
 Item = TypeVar("Item", bound=Input)
 Source: TypeAlias = str | PathLike[str] | Document | Sequence[Item | Mapping[str, Any]]
@@ -56,36 +53,6 @@ def take_entries(source: Source[Entry], order: DateOrder | None, settings: Setti
     if entries[0][0] > entries[-1][0]:
         entries.reverse()  # in a journal kept newest first, so are the entries of one day
     return sorted(entries, key=lambda entry: entry[0])
-
-
-def take_frames(frames: Sequence[Any], turns: Sequence[Turn], settings: Settings) -> list[tuple[float, Photo]]:
-    """Each frame's time and picture, of which only the header has been read."""
-    check_limit("frames", len(frames), settings.max_frames, "items")
-    if frames and all(turn.start is None for turn in turns):
-        raise InputError("frames can only be matched to turns that have times. Give each turn a start.", "frames")
-    stills = []
-    for index, frame in enumerate(frames):
-        with blamed(f"frames.{index}"):
-            match frame:
-                case (int() | float() as time, bytes() as image) | {
-                    "time": int() | float() as time,
-                    "image": bytes() as image,
-                } if math.isfinite(time):
-                    stills.append((time, Photo(image, settings.max_image_megapixels)))
-                case _:
-                    raise InputError("A frame needs a time in seconds, and the bytes of an image.")
-    megapixels = round(sum(photo.megapixels for _, photo in stills), 3)
-    check_limit("frames", megapixels, settings.max_request_megapixels, "megapixels")
-    return stills
-
-
-@contextmanager
-def blamed(field: str) -> Iterator[None]:
-    """Say which item of a list an error is about."""
-    try:
-        yield
-    except HypersinhError as error:
-        raise type(error)(f"{field}: {error}", field) from None
 
 
 def _validated(items: Sequence[object], shape: type[Item], field: str, settings: Settings) -> list[Item]:

@@ -60,6 +60,10 @@ def test_workbook_word_and_json():
     assert read("a.json", json.dumps({"entries": [{"date": date, "text": text} for date, text in ENTRIES]})) == ENTRIES
 
 
+def test_a_column_that_numbers_the_entries_is_passed_over():
+    assert read("a.csv", "Entry,Date,Notes\n1,2026-03-04,Slept badly.") == ENTRIES[:1]
+
+
 def test_ambiguous_dates_need_the_setting():
     journal = table("03/04/2026", "05/04/2026")
     with pytest.raises(InputError, match=r"Line 2 has an ambiguous date.*date_order") as caught:
@@ -98,6 +102,7 @@ def test_lines_that_only_look_like_headings_or_speakers_stay_in_their_entry():
         ("a.csv", table("March 2026"), "Line 2 has no date"),
         ("a.csv", table("31/02/2026"), "Line 2 has no date"),
         ("a.csv", table("2026-13-04"), "Line 2 has no date"),
+        ("a.csv", table("46085"), "Line 2 has a number"),
         ("a.txt", "4 March\nsecret", "no year"),
         ("a.txt", "I had a secret.\n4 March 2026\nsecret", "writing above it"),
         ("a.txt", "only secret words", "neither speakers"),

@@ -49,17 +49,19 @@ def with_parts(data, parts):
 FORMS = {
     "zoom.vtt": f"WEBVTT\n\n1\n00:00:04.000 --> 00:00:06.000\nRuth Okafor: {ASKED}\n\n"
     "2\n00:01:05.000 --> 00:01:07.000\nMaya: Hard.\n\n"
-    "3\n00:01:07.000 --> 00:01:09.000\nThe thing is: I can't\n\n4\n00:01:09.000 --> 00:01:11.000\nMaya: sleep & I worry.\n",
+    "3\n00:01:07.000 --> 00:01:09.000\nThe thing is: I can't\n\n"
+    "4\n00:01:09.000 --> 00:01:11.000\nMaya: sleep & I worry.\n",
     "teams.vtt": f"WEBVTT\n\nNOTE made by Teams\n\na1-0\n0:0:4.0 --> 0:0:6.0\n<v Ruth Okafor>{ASKED}</v>\n\n"
     "a2-0\n00:01:05.000 --> 00:01:09.000\n<v Maya>Hard. The thing is: I can&#39;t\nsleep &amp; I worry.</v>\n",
     "captions.SRT": f"1\n00:00:04,000 --> 00:00:06,000\nRuth Okafor: <i>{ASKED}</i>\n\n"
     f"2\n00:01:05,000 --> 00:01:09,000\n- Maya: {SAID}\n",
     "before.txt": f"Session 4\nDate: 3 March 2026\n\n[00:00:04] Ruth Okafor: {ASKED}\n[01:05] Maya: {SAID}",
-    "after.txt": "Ruth Okafor (00:04): How was\nthe week?\n\nMaya [1:05]:\nHard.\nThe thing is: I can't sleep & I worry.",
+    "after.txt": "Ruth Okafor (00:04): How was\nthe week?\n\n"
+    "Maya [1:05]:\nHard.\nThe thing is: I can't sleep & I worry.",
     "above.txt": f"00:04\nRuth Okafor: {ASKED}\n\n01:05\nMaya: {SAID}",
     "zoom.txt": f"[Ruth Okafor] 00:00:04\n{ASKED}\n\n[Maya] 00:01:05\n{SAID}\n",
     "bold.md": f"# Notes\n\n**Ruth Okafor:** [00:04] {ASKED}\n\n**Maya**: (01:05) {SAID}",
-    "table.csv": f"Session 4\n\nStart Time;Speaker;Text\n00:00:04;Ruth Okafor;{ASKED}\n;;\n30;Maya;\n65,0;Maya;{SAID}\n",
+    "table.csv": f"Notes\n\nStart Time;Speaker;Text\n00:00:04;Ruth Okafor;{ASKED}\n;;\n30;Maya;\n65,0;Maya;{SAID}\n",
     "list.json": json.dumps([{"speaker": s, "text": t, "start": at} for s, t, at in TIMED]),
     "body.json": json.dumps({"turns": [{"speaker": s, "text": t, "start": at} for s, t, at in TIMED], "frames": [{}]}),
 }
@@ -113,6 +115,16 @@ def test_words_above_the_first_name_are_kept():
     assert read("a.txt", "I nearly didn't come.\nRuth: Why?")[0] == ("Unnamed speaker", "I nearly didn't come.", None)
 
 
+@pytest.mark.parametrize(
+    "name", ["Maya (she/her)", "Maya 🌻", "Zoe\u0308", "+44 7700 900123", "client", "Maya | Home", "李"]
+)
+def test_names_as_zoom_shows_them(name):
+    assert read("a.txt", f"Ruth: Tell me\nthis: why?\n{name}: Work.") == [
+        ("Ruth", "Tell me this: why?", None),
+        (name, "Work.", None),
+    ]
+
+
 def test_a_list_of_who_was_there_is_no_turn():
     typed = "Client: Maya Lindqvist\nCounsellor: Ruth Okafor\n\n" + "Ruth: How many?\nMaya:3 or 4.\n" * 2
     assert read("a.txt", typed) == [("Ruth", "How many?", None), ("Maya", "3 or 4.", None)] * 2
@@ -138,9 +150,11 @@ def test_a_sentence_that_ends_in_a_time_is_no_speaker():
         ("a.csv", "speaker,text,start\nMaya,secret,secret", InputError, "Line 2 has a time"),
         ("a.csv", "speaker,text,start,end\nMaya,secret,9,4", InputError, "Line 2 ends before"),
         ("a.csv", "speaker,text\n,secret", InputError, "Line 2 needs a speaker"),
+        ("a.json", "[" + "[]," * 500_001, TooLargeError, "lists and objects"),
+        ("a.csv", "speaker,text" + "\n" * 1_100_000, TooLargeError, "lines"),
         ("a.json", '{"turns": [secret', InputError, "not valid JSON"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_errors_name_the_cause_and_not_the_words(name, content, kind, cause):
     with pytest.raises(kind, match=cause) as caught:

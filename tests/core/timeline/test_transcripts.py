@@ -28,7 +28,7 @@ def test_a_turn_is_the_text_reply_and_more(tiny):
 
 def test_the_summary_holds_only_the_clients_words(tiny):
     result = tiny.transcript(
-        talk("Ruth: Lovely insomnia, good good.", "Maya: Awful rent. Mm-hmm.", "MAYA : Good."), "maya"
+        talk("Ruth: Lovely insomnia, good good.", "Maya: Awful rent. Mm-hmm.", "MAYA. : Good."), "maya"
     )
     assert [(speaker.name, speaker.share, speaker.is_client) for speaker in result.speakers] == [
         ("Ruth", 0.5, False),

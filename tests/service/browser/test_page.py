@@ -171,7 +171,7 @@ def test_a_recording_is_sampled_in_the_browser(visit, serve):
     expect(page.locator("#problem")).to_contain_text("cannot play that recording")
 
     page.evaluate(
-        "() => { const send = fetch; window.sent = []; window.fetch = (to, how) => (sent.push(how.body), send(to, how)) }"
+        "() => { const send = fetch; window.sent = []; fetch = (to, how) => (sent.push(how.body), send(to, how)) }"
     )
     choose(page, "Add the recording", "session.webm", video, "video/webm")
     press(page, "Face 1")
