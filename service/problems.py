@@ -50,7 +50,10 @@ def _problem(error: Exception, settings: Settings) -> Problem:
     if isinstance(error, ValidationError):
         return _invalid(error)
     if isinstance(error, RequestEntityTooLarge):
-        return Problem.of(413, f"The body is too large; the limit is {settings.max_body_bytes:,} bytes.", "body")
+        limit = f"{settings.max_body_bytes:,} bytes"
+        if request.mimetype == "multipart/form-data":
+            limit += f", in at most {request.max_form_parts:,} parts"
+        return Problem.of(413, f"The body is too large; the limit is {limit}.", "body")
     if isinstance(error, HTTPException):
         return Problem.of(error.code or 500, error.description or error.name)
     log_crash(error)

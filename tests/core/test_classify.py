@@ -167,9 +167,9 @@ def test_a_job_starts_afresh_when_anything_has_changed(tmp_path, publish, change
 
 def test_two_runs_cannot_write_one_file(tmp_path):
     table = archive(tmp_path, 3)
-    with Job(Inputs([table]), [], detect=True, workers=1, ray=None).saving_to(tmp_path / "out.csv", all_scores=False):
-        with pytest.raises(InputError, match="Another run"):
-            classify(table, "--out", "out.csv")
+    first = Job(Inputs([table]), [], detect=True, workers=1, ray=None)
+    with first.saving_to(tmp_path / "out.csv", all_scores=False), pytest.raises(InputError, match="Another run"):
+        classify(table, "--out", "out.csv")
 
 
 def test_a_killed_run_leaves_no_process_behind_and_resumes(tmp_path):
