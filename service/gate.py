@@ -52,10 +52,6 @@ def admit(seconds: float) -> AbstractContextManager[None]:
     return nullcontext()
 
 
-class Gate:
-    admit = staticmethod(admit)
-
-
 class Lane:
     """Runs jobs of up to `longest` seconds in turn, and turns them away once it holds `backlog` seconds of work.
 

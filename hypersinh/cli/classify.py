@@ -25,6 +25,9 @@ def classify(
         typer.Option(dir_okay=False, help="Write to this .csv or .jsonl file. If interrupted, run again to resume."),
     ] = None,
     scores: Annotated[bool, typer.Option("--scores", help="Give the CSV file a column for every label.")] = False,
+    annotate: Annotated[
+        Path | None, typer.Option(help="Draw the readings on the image, and save it to this file or folder.")
+    ] = None,
     text_column: Annotated[str, typer.Option(help="The column of a table to read.")] = "text",
     detect: Annotated[bool, typer.Option(help="Find faces, or take each image as one cropped face.")] = True,
     workers: Annotated[int | None, typer.Option(min=1, help="Worker processes.", show_default="one a core")] = None,
@@ -33,6 +36,7 @@ def classify(
     """Classify a text, tables of texts, or images."""
     from hypersinh.bulk.inputs import Inputs
     from hypersinh.bulk.job import Job
+    from hypersinh.bulk.pictures import Pictures
     from hypersinh.cli.display import describe, progress_bar
     from hypersinh.results import Failure
 
@@ -40,7 +44,9 @@ def classify(
         raise InputError("Give either --text or some files.")
     if out:
         _check_out(out, paths or [])
-    job = Job(Inputs(paths or [], text_column, text), model or [], detect=detect, workers=workers, ray=ray)
+    inputs = Inputs(paths or [], text_column, text)
+    pictures = Pictures(annotate, paths or [], inputs) if annotate else None
+    job = Job(inputs, model or [], detect=detect, workers=workers, ray=ray)
 
     printing = as_json or not out
     with job.saving_to(out, all_scores=scores) if out else nullcontext(), progress_bar(job, printing) as update:
@@ -51,6 +57,8 @@ def classify(
                 raise InputError(outcome.error.detail)
             if printing:
                 typer.echo(outcome.model_dump_json() if as_json else describe(item.origin, outcome))
+            if pictures:
+                pictures.save(item, outcome)
             update()
 
     if job.failed == job.count:

@@ -7,6 +7,7 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from typer.testing import CliRunner
 
 from hypersinh import Analyser
@@ -124,6 +125,22 @@ def test_a_mistake_is_named_and_nothing_is_written(tmp_path, arguments, cause):
     with pytest.raises(InputError, match=cause):
         classify(*arguments)
     assert [path.name for path in tmp_path.iterdir()] == ["archive.csv"]
+
+
+def test_annotated_copies_never_replace_the_images(tmp_path):
+    for name in ("a", "b"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "same.png").write_bytes(picture(size=(300, 200)))
+    classify("a/same.png", "--annotate", "out.png")
+    classify("a", "b/same.png", "--annotate", "drawn")
+    for copy in ("out.png", "drawn/a/same.png.jpg", "drawn/b/same.png.jpg"):
+        with Image.open(copy) as drawn:
+            assert len(drawn.getcolors(10**6)) > 1
+    for arguments in (["a/same.png", "--annotate", "a/same.png"], ["a", "--annotate", "a/drawn"]):
+        with pytest.raises(InputError, match="among the inputs"):
+            classify(*arguments)
+    with pytest.raises(InputError, match="Name a folder"):
+        classify("a", "b", "--annotate", "out.png")
 
 
 def test_several_processes_give_what_one_does(tmp_path):
