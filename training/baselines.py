@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
+from threadpoolctl import threadpool_limits
 
 from hypersinh.arrays import Array
 
@@ -22,7 +23,7 @@ def score_baseline(dataset: Dataset) -> dict[str, Scores]:
         if len(set(classes)) == 1:
             return np.full(test.shape[0], classes[0])
         model = LogisticRegression(C=10 if dataset.input == "text" else 0.1, class_weight="balanced")
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1):
             return np.asarray(model.fit(train, classes).predict(test))
 
     if targets.task == "regression":

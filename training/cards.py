@@ -46,7 +46,7 @@ class Card:
 def _summary(manifest: Manifest) -> str:
     preparation = manifest.preparation
     if isinstance(preparation, WordFeatures):
-        reads = f"words and word pairs, hashed into {preparation.buckets:,} buckets"
+        reads = f"word n-grams, hashed into {preparation.buckets:,} buckets"
     elif isinstance(preparation, EncoderFeatures):
         reads = f"English, as vectors from encoder `{preparation.encoder}`"
     else:

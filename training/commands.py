@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from hypersinh import training
 from hypersinh.cli.options import with_options
 from hypersinh.errors import needs_extra
 
@@ -25,32 +24,40 @@ Images = Annotated[Path, typer.Argument(exists=True, help="A folder per class, a
 
 @train.command("text")
 @with_options(TextOptions)
-def train_text(data: Texts, name: Name, **options: Any) -> None:
+def train_text_command(data: Texts, name: Name, **options: Any) -> None:
     """Train a fully connected network on a table of texts and labels."""
-    training.train_text(data, name, **options)
+    from . import train_text
+
+    train_text(data, name, **options)
 
 
 @train.command("image")
 @with_options(ImageOptions)
-def train_image(data: Images, name: Name, **options: Any) -> None:
+def train_image_command(data: Images, name: Name, **options: Any) -> None:
     """Train a convolutional network on labelled images."""
-    training.train_image(data, name, **options)
+    from . import train_image
+
+    train_image(data, name, **options)
 
 
 @tune.command("text")
 @with_options(TextOptions, without=["from_"])
 @with_options(Budget)
-def tune_text(data: Texts, name: Name, **options: Any) -> None:
+def tune_text_command(data: Texts, name: Name, **options: Any) -> None:
     """Tune a text model. A choice that you give is not searched."""
-    training.tune_text(data, name, **options)
+    from . import tune_text
+
+    tune_text(data, name, **options)
 
 
 @tune.command("image")
 @with_options(ImageOptions, without=["from_"])
 @with_options(Budget)
-def tune_image(data: Images, name: Name, **options: Any) -> None:
+def tune_image_command(data: Images, name: Name, **options: Any) -> None:
     """Tune an image model. A choice that you give is not searched."""
-    training.tune_image(data, name, **options)
+    from . import tune_image
+
+    tune_image(data, name, **options)
 
 
 @train.command()

@@ -7,17 +7,23 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax
+from threadpoolctl import threadpool_limits
 
 from hypersinh.arrays import Array, Floats, Integers
 from hypersinh.store.manifest import Manifest, Task
 from hypersinh.text.pooling import NEUTRAL
 
 from .readout import Correction, Matrix, Readings
+from .scoring import decide
+from .targets import is_guarded
 
 STIFFNESS = 0.01  # the cost of a change's squared length, beside a loss of 1 for each row
-ANCHOR_WEIGHT = 1.0
+CAUTIONS = (0.3, 1, 3, 10)
+MOST_LOSS = 0.004
+LEAST_ANCHORS = 30
 NEW_LABEL_ANCHOR_WEIGHT = 0.3  # nobody asked whether an anchor has a new label
 NEW_LABEL_LOGIT = -5
+MOST_GUARD_SHIFT = 0.5  # in logits; a larger fall is the corrections' own doing, and must show in the comparison
 MAX_PASSES = 150
 
 
@@ -51,29 +57,66 @@ def activate(logits: Floats, task: Task) -> Floats:
     return scores
 
 
-def solve(lesson: Lesson, anchors: Readings | None, manifest: Manifest) -> Correction:
-    """`anchors` are inputs whose old scores should stay. `manifest` lists the old labels, then the new."""
+def choose_caution(lesson: Lesson, anchors: Readings | None, manifest: Manifest) -> float:
+    """The least caution at which anchors that the correction has not seen keep their answers well enough."""
+    if not anchors or len(anchors) < LEAST_ANCHORS or manifest.task == "regression":
+        return 1
+    kept, unseen = np.split(np.random.default_rng(0).permutation(len(anchors)), [len(anchors) * 2 // 3])
+    for caution in CAUTIONS[:-1]:
+        if expected_loss(solve(lesson, anchors[kept], manifest, caution), anchors[unseen], manifest) <= MOST_LOSS:
+            return caution
+    return CAUTIONS[-1]
+
+
+def expected_loss(correction: Correction, anchors: Readings, manifest: Manifest) -> float:
+    """The fall in accuracy, or in F1, if the old scores are the true chances of each label."""
+    old, chances = anchors.logits.shape[1], activate(anchors.logits, manifest.task)
+
+    def worth(scores: Floats) -> float:
+        given = decide(scores, manifest)[:, :old]
+        return float(2 * chances[given].sum() / (given.sum() + chances.sum()))
+
+    unchanged = np.pad(chances, ((0, 0), (0, len(manifest.labels) - old)))
+    return worth(unchanged) - worth(activate(correction(anchors).logits, manifest.task))
+
+
+def solve(lesson: Lesson, anchors: Readings | None, manifest: Manifest, caution: float = 1) -> Correction:
+    """`anchors` are inputs whose old scores should stay. `manifest` lists the old labels, then the new.
+
+    `caution` divides the weight of whatever in the lesson can disturb the old labels.
+    """
     task, (old, count) = manifest.task, (lesson.readings.logits.shape[1], len(manifest.labels))
     start = _unchanged(task, lesson.readings.features.shape[1], old, count)
     anchors = anchors or lesson.readings[np.arange(0)]
     both = start(Readings.join([lesson.readings, anchors]))
     expected = np.vstack([lesson.expected, np.pad(activate(anchors.logits, task), ((0, 0), (0, count - old)))])
-    anchor_weights = np.full((len(anchors), count), ANCHOR_WEIGHT)
+    lesson_weights, anchor_weights = np.full(count, 1 / caution), np.ones((len(anchors), count))
     if task == "multilabel":
-        anchor_weights[:, old:] *= NEW_LABEL_ANCHOR_WEIGHT
+        lesson_weights[old:], anchor_weights[:, old:] = 1, NEW_LABEL_ANCHOR_WEIGHT
 
     columns, correction = _open_labels(lesson, both.logits[: len(lesson.readings)], manifest, old), start
+    if not len(columns):
+        return start
     # Which sentence carries a row's label is only known once the label has been roughly learnt.
-    for _ in range(bool(len(columns)) * (2 if len(set(lesson.owners)) < len(lesson.owners) else 1)):
-        weights = np.vstack([_shares(lesson, correction, manifest), anchor_weights])
-        problem = Problem(
-            both.features, *(part[:, columns].astype(np.float32) for part in (both.logits, expected, weights))
-        )
-        change, shift = _minimise(problem, task, _usable_features(lesson.readings.features))
+    for _ in range(2 if len(set(lesson.owners)) < len(lesson.owners) else 1):
+        weights = np.vstack([lesson_weights * _shares(lesson, correction, manifest), anchor_weights])
+        parts = (part[:, columns].astype(np.float32) for part in (both.logits, expected, weights))
+        change, shift = _minimise(Problem(both.features, *parts), task, _usable_features(lesson.readings.features))
         correction = Correction(start.carry, start.weights.copy(), start.bias.copy())
         correction.weights[:, columns] += change
         correction.bias[columns] += shift
+    if task == "multilabel":
+        _guard(correction, anchors, manifest)
     return correction
+
+
+def _guard(correction: Correction, anchors: Readings, manifest: Manifest) -> None:
+    """Put back any slight fall in self-harm scores that learning other things has caused."""
+    for column, label in enumerate(manifest.labels[: anchors.logits.shape[1]]):
+        if is_guarded(label):
+            near = anchors[np.flatnonzero(expit(anchors.logits[:, column]) >= manifest.thresholds[label] / 2)]
+            fall = (near.logits[:, column] - correction(near).logits[:, column]).max(initial=0)
+            correction.bias[column] += min(fall, MOST_GUARD_SHIFT)
 
 
 def _unchanged(task: Task, features: int, old: int, count: int) -> Correction:
@@ -136,7 +179,8 @@ def _minimise(problem: Problem, task: Task, usable: Integers) -> tuple[Floats, F
         return float((losses * problem.weights).sum(dtype=np.float64) + STIFFNESS * (flat @ flat) / 2), gradient
 
     options = {"maxiter": MAX_PASSES, "ftol": 1e-6}
-    change = minimize(cost, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options).x.reshape(shape)
+    with threadpool_limits(1):  # threads only wait for each other on products this small
+        change = minimize(cost, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options).x.reshape(shape)
     weights = np.zeros((problem.features.shape[1], shape[1]), np.float32)
     weights[usable] = change[:-1] / scale
     return weights, change[-1] - centre @ weights[usable]

@@ -29,7 +29,7 @@ MIN_ENGLISH_SHARE = 0.8
 
 
 def text_dataset(data: Path, options: TextOptions, catalogue: Catalogue) -> Dataset:
-    examples, sides = gather(data, "text", options)
+    examples, sides = gather(data, options)
     targets, contents = _targets(examples, options), text_contents(examples.inputs)
     split = _split(targets, contents, examples.groups, sides)
 
@@ -45,14 +45,14 @@ def text_dataset(data: Path, options: TextOptions, catalogue: Catalogue) -> Data
 
 
 def image_dataset(data: Path, options: ImageOptions, folder: Path) -> Dataset:
-    examples, sides = gather(data, "image", options)
+    examples, sides = gather(data, options)
     targets = _targets(examples, options)
     features = PixelGrids(examples.inputs, choose_shape(examples.inputs, options.image_size), folder)
     height, width, channels = features.shape
     say(f"Features: {width} x {height} pixels, {'grey' if channels == 1 else 'colour'}.")
     split = _split(targets, features.digests, examples.groups, sides)
-    features.choose_augmentation(targets, split, options.mirror)
-    return Dataset("image", features, targets, split, examples, features.digests)
+    features.choose_augmentation(targets, split, True if options.faces and options.mirror is None else options.mirror)
+    return Dataset("face" if options.faces else "image", features, targets, split, examples, features.digests)
 
 
 def text_contents(texts: Sequence[str]) -> list[str]:

@@ -16,7 +16,7 @@ from hypersinh.store.model import Model
 from hypersinh.text.passages import Passages
 
 from .console import markdown_table, track
-from .examples import Examples, Picture, pixel_reader
+from .examples import Examples, Picture, picture_pixels
 from .gathering import read_for_model
 from .options import Columns
 from .scoring import Scores, decide, score
@@ -87,8 +87,8 @@ def score_texts(model: Model, texts: Sequence[str]) -> Floats:
 
 
 def score_pictures(model: Model, pictures: Sequence[Picture]) -> Floats:
-    read, starts = pixel_reader(model.manifest.input), track(range(0, len(pictures), ROWS_PER_PASS), "Scoring")
-    batches = ([read(picture, model.shape) for picture in pictures[s : s + ROWS_PER_PASS]] for s in starts)
+    starts = track(range(0, len(pictures), ROWS_PER_PASS), "Scoring")
+    batches = ([picture_pixels(picture, model.shape) for picture in pictures[s : s + ROWS_PER_PASS]] for s in starts)
     return np.concatenate([model.score_images(batch) for batch in batches])
 
 

@@ -1,6 +1,6 @@
 """Labelled examples: texts read from a table, and pictures whose pixels are read when they are needed."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -97,7 +97,3 @@ def picture_pixels(picture: Picture, shape: Shape) -> Pixels:
         return photo.pixels(*shape)
     except HypersinhError as error:
         raise InputError(f"{picture}: {error}") from None
-
-
-def pixel_reader(kind: str) -> Callable[[Picture, Shape], Pixels]:
-    return picture_pixels

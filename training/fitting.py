@@ -22,7 +22,9 @@ from .workspace import fingerprint, load_checkpoint, save_checkpoint
 WARM_UP_SHARE = 0.05
 PREDICTION_ROWS = 128
 COMPILE_FROM_STEPS = 2_000  # a shorter run ends before XLA pays for itself
-DIVERGED_FACTOR = 20  # times the loss of a network that knows nothing
+# Times the loss of a network that knows nothing: on both training and validation rows, and on either.
+LOST_FACTOR = 3
+DIVERGED_FACTOR = 20
 
 Batches = Callable[[np.random.Generator], Iterator[Any]]
 
@@ -81,8 +83,10 @@ def fit_dataset(
         checkpoint,
         after_epoch,
     )
-    ignorant = loss_of(np.zeros_like(objective.expected(validation)))
-    if min(history.validation_loss) > DIVERGED_FACTOR * max(ignorant, 0.1):
+    # A bounded network may explode without ever reaching infinity.
+    ignorant = max(loss_of(np.zeros_like(objective.expected(validation))), 0.1)
+    better, worse = sorted([history.loss[history.best_epoch - 1], min(history.validation_loss)])
+    if better > LOST_FACTOR * ignorant or worse > DIVERGED_FACTOR * ignorant:
         raise _diverged(len(history.loss), choices)
     return Fit(network, objective, choices, history)
 

@@ -8,30 +8,32 @@ import numpy as np
 
 from hypersinh.arrays import Integers
 from hypersinh.errors import InputError
-from hypersinh.store.manifest import Manifest
+from hypersinh.store.manifest import Manifest, PixelFeatures
 
 from .examples import Examples, read_texts
-from .options import Columns, Options
+from .face_examples import crop_examples, face_shape
+from .options import Columns, ImageOptions, Options
 from .picture_sets import PARTS, Part, read_picture_parts
 
 
-def gather(data: Path, kind: str, options: Options) -> tuple[Examples[Any], Integers]:
+def gather(data: Path, options: Options) -> tuple[Examples[Any], Integers]:
     """All the examples, and the side that the user put each on."""
+    kind = _kind(options)
     parts = _read_parts(data, kind, options.columns)
     if "train" not in parts:
         raise InputError(f"{data.name} holds only {' and '.join(parts)} data, and none to train on.")
     if options.validation:
-        parts["validation"] = read_part(options.validation, kind, options.columns, "validation")
+        parts["validation"] = _read_part(options.validation, kind, options.columns, "validation")
     if options.test:
-        parts["test"] = read_part(options.test, kind, options.columns, "test")
-    ordered = [parts.get(part, Examples()) for part in PARTS]
+        parts["test"] = _read_part(options.test, kind, options.columns, "test")
+    ordered = [_cropped(parts[part], options) if part in parts else Examples() for part in PARTS]
     return sum(ordered, Examples()), np.repeat(np.arange(len(PARTS)), list(map(len, ordered)))
 
 
-def read_part(path: Path, kind: str, columns: Columns, prefer: Part) -> Examples[Any]:
-    """All of a file or folder or, if it holds splits of its own, the one that suits best."""
-    parts = _read_parts(path, kind, columns)
-    return next(parts[part] for part in (prefer, *reversed(PARTS)) if part in parts)
+def read_check(options: Options) -> Examples[Any] | None:
+    if not options.check:
+        return None
+    return _cropped(_read_part(options.check, _kind(options), options.columns._replace(group=None), "test"), options)
 
 
 def read_for_model(path: Path, manifest: Manifest, columns: Columns, prefer: Part) -> Examples[Any]:
@@ -40,13 +42,31 @@ def read_for_model(path: Path, manifest: Manifest, columns: Columns, prefer: Par
     own = manifest.training.get("label_column")
     if own and (columns.label == "label" or _names(columns.label) == _names(own)):
         columns = columns._replace(label=own)
-    examples = read_part(path, manifest.input, columns, prefer)
+    examples = _read_part(path, manifest.input, columns, prefer)
+    if manifest.input == "face" and isinstance(manifest.preparation, PixelFeatures):
+        examples = crop_examples(examples, manifest.preparation.shape)
     # Arrays number their classes, while a model may name them.
     if path.suffix.lower() == ".npz" and manifest.task != "regression" and not any(map(str.isdecimal, manifest.labels)):
         names = {str(number): label for number, label in enumerate(manifest.labels)}
         labels = ["|".join(names.get(part, part) for part in label.split("|")) for label in examples.labels]
         return replace(examples, labels=labels)
     return examples
+
+
+def _kind(options: Options) -> str:
+    return "image" if isinstance(options, ImageOptions) else "text"
+
+
+def _cropped(examples: Examples[Any], options: Options) -> Examples[Any]:
+    if isinstance(options, ImageOptions) and options.faces:
+        return crop_examples(examples, face_shape(options.image_size))
+    return examples
+
+
+def _read_part(path: Path, kind: str, columns: Columns, prefer: Part) -> Examples[Any]:
+    """All of a file or folder or, if it holds splits of its own, the one that suits best."""
+    parts = _read_parts(path, kind, columns)
+    return next(parts[part] for part in (prefer, *reversed(PARTS)) if part in parts)
 
 
 def _read_parts(path: Path, kind: str, columns: Columns) -> dict[Part, Examples[Any]]:

@@ -1,4 +1,4 @@
-"""What a model remembers of its training data: for each label, the mean and spread of its features.
+"""What a model remembers of its training data: the mean and spread of its features over groups of rows.
 
 Rows drawn from these stand in for the data, which is not kept, when the model is corrected.
 """
@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
+from sklearn.utils.extmath import randomized_svd
 
 from hypersinh.arrays import Array
 from hypersinh.store.manifest import Manifest
@@ -21,6 +22,9 @@ from .scoring import decide
 from .targets import MIN_ROWS
 
 MEMORY_FILE = "memory.npz"
+HALF_MAX = np.finfo(np.float16).max
+MOST_GROUPS = 160
+LEAST_GROUP_ROWS = 10
 MOST_BUCKETS = 1_000
 LEAST_USES = 3  # a word that fewer rows use could point to one of them
 
@@ -28,7 +32,7 @@ LEAST_USES = 3  # a word that fewer rows use could point to one of them
 @dataclass(frozen=True)
 class Memory:
     means: Readings
-    """A row per group of inputs that got the same label. The features are always sparse."""
+    """A row per group of similar inputs that got the same label. The features are always sparse."""
     spreads: Array
     """One for each stored feature."""
 
@@ -40,8 +44,9 @@ class Memory:
         else:
             given = decide(expit(readings.logits) if manifest.task == "multilabel" else readings.logits, manifest)
             given = np.column_stack([given, ~given.any(axis=1)])
-        groups = [_summary(readings[np.flatnonzero(rows)]) for rows in given.T if rows.sum() >= MIN_ROWS]
-        return cls.join([cls(*group) for group in groups])
+        labelled = [readings[np.flatnonzero(rows)] for rows in given.T if rows.sum() >= MIN_ROWS]
+        most = MOST_GROUPS // max(1, len(labelled))
+        return cls.join([cls(*_summary(group)) for rows in labelled for group in _alike(rows, most)])
 
     @classmethod
     def join(cls, parts: Iterable[Self | None]) -> Self | None:
@@ -53,13 +58,15 @@ class Memory:
         if not (folder / MEMORY_FILE).exists():
             return None
         with np.load(folder / MEMORY_FILE) as saved:
-            means = sparse.csr_array((saved["means"], saved["columns"], saved["starts"]), shape=tuple(saved["shape"]))
-            return cls(Readings(means, saved["logits"]), saved["spreads"])
+            values, spreads = saved["values"].astype(np.float32)
+            means = sparse.csr_array((values, saved["columns"], saved["starts"]), shape=tuple(saved["shape"]))
+            return cls(Readings(means, saved["logits"]), spreads)
 
     def to_bytes(self) -> bytes:
         stream, means = io.BytesIO(), self.means.features
-        arrays = {"means": means.data, "columns": means.indices, "starts": means.indptr, "shape": means.shape}
-        np.savez_compressed(stream, **arrays, logits=self.means.logits, spreads=self.spreads)
+        values = np.clip([means.data, self.spreads], -HALF_MAX, HALF_MAX).astype(np.float16)
+        layout = {"columns": means.indices, "starts": means.indptr, "shape": means.shape}
+        np.savez_compressed(stream, values=values, logits=self.means.logits, **layout)
         return stream.getvalue()
 
     def corrected(self, correction: Correction) -> Self:
@@ -81,6 +88,14 @@ def memory_of(network: Any, manifest: Manifest, batches: Iterable[Array]) -> byt
     """The memory file of a network that is about to be published, from batches of its training inputs."""
     memory = Memory.of(Readout(network, manifest).read(batches), manifest)
     return memory.to_bytes() if memory else b""
+
+
+def _alike(rows: Readings, most: int) -> list[Readings]:
+    """Up to `most` groups, by halving the rows along the direction in which they differ most."""
+    if most < 2 or len(rows) < 2 * LEAST_GROUP_ROWS or sparse.issparse(rows.features):
+        return [rows]
+    positions = randomized_svd(rows.features - rows.features.mean(axis=0), 1, random_state=0)[0][:, 0]
+    return [group for half in np.array_split(positions.argsort(), 2) for group in _alike(rows[half], most // 2)]
 
 
 def _summary(group: Readings) -> tuple[Readings, Array]:

@@ -97,6 +97,8 @@ class ImageOptions(Options):
     """In a table, the column of image paths, relative to the table."""
     image_size: int | None = Field(default=None, ge=8, le=512)
     """The side that images are resized to. By default their own, up to 64."""
+    faces: bool = False
+    """Find the face in each photo and learn from that. The model then reads each face in a photo."""
     mirror: bool | None = None
     """Also train on mirrored images. By default, only if the labels do not depend on left and right."""
 

@@ -15,7 +15,7 @@ from .datasets import image_dataset, text_dataset
 from .features import Dataset
 from .finishing import Finished, finish
 from .fitting import Fit, fit_dataset
-from .gathering import read_part
+from .gathering import read_check
 from .options import Hyperparameters, ImageOptions, Options, TextOptions
 from .promotion import Evidence, promote, turn
 from .publishing import publish
@@ -72,8 +72,7 @@ def train_image(data: str | Path, name: str, *, settings: Settings | None = None
 def prepare(data: Path, name: str, options: TextOptions | ImageOptions, settings: Settings) -> Iterator[Run]:
     stamps = file_stamps(data, options.validation, options.test)
     with workspace(settings.cache_dir, check_name(name), options, stamps) as folder:
-        kind = "text" if isinstance(options, TextOptions) else "image"
-        check = read_part(options.check, kind, options.columns._replace(group=None), "test") if options.check else None
+        check = read_check(options)
         if isinstance(options, TextOptions):
             dataset = text_dataset(data, options, Catalogue(settings))
         else:

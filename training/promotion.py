@@ -18,7 +18,7 @@ from .console import markdown_table, say, show_markdown
 from .evaluation import score_inputs
 from .examples import Examples, read_texts
 from .scoring import TITLES, Scores, decide, score
-from .targets import encode_targets, label_key, listed, merge_labels
+from .targets import encode_targets, is_guarded, label_key, listed, merge_labels
 
 CHECK_FILE = "check.csv"
 CHECK_ALLOWANCE = 0.01
@@ -54,11 +54,6 @@ class Comparison:
     def cells(self) -> list[object]:
         rule = f"at most {self.allowance:g} lower" if self.allowance else "no lower"
         return [self.rows, self.measure, self.old, self.new, rule, "holds" if self.holds else "fails"]
-
-
-def is_guarded(label: str) -> bool:
-    """Whether a label is self-harm, however it is spelt."""
-    return "".join(filter(str.isalpha, label_key(label))) == "selfharm"
 
 
 def turn(store: Store, name: str) -> AbstractContextManager[object]:

@@ -3,92 +3,42 @@
 Every row is learnt. Its scores come from cross-validation, in which each row is held out once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from hypersinh.arrays import Array, Floats, Integers
+from hypersinh.arrays import Floats, Integers
 from hypersinh.cli.options import flag
-from hypersinh.engines import load_keras
 from hypersinh.errors import InputError
 from hypersinh.store.catalogue import Catalogue
-from hypersinh.store.manifest import KERAS_FILE, Manifest, WordFeatures
+from hypersinh.store.manifest import Manifest
 from hypersinh.store.model import Model
-from hypersinh.text.passages import Passages
 from hypersinh.text.pooling import MIXED, SIDES, pool_scores
-from hypersinh.text.words import bucket_ids, ngram_hashes, pad_ids
 
 from . import plots
 from .cards import Card
 from .console import say, track
-from .correction import Lesson, activate, solve
+from .correction import Lesson, activate, choose_caution, solve
 from .datasets import text_contents
-from .examples import Examples, pixel_reader, read_texts
+from .examples import Examples
 from .finishing import Finished
 from .gathering import read_for_model
 from .memory import MEMORY_FILE, Memory
 from .options import Hyperparameters, ImageOptions, Options, TextOptions
-from .promotion import CHECK_FILE, Evidence, is_guarded
-from .readout import Correction, Readings, Readout
+from .parent import REPLAY_FILE, Parent
+from .promotion import CHECK_FILE, Evidence
+from .readout import Correction
 from .scoring import decide, score
 from .splits import deal_folds, find_families
 from .targets import Targets, check_counts, encode_targets, found_labels, label_key, listed, merge_labels
 from .workspace import fingerprint
 
-REPLAY_FILE = "replay.csv"
 FOLDS = 5
-ROWS_PER_PASS = 128
-RECALLED_ROWS = 1_000
 NEW_THRESHOLD = 0.4
-MOST_GUARD_SHIFT = 0.5  # in logits; a larger fall is the corrections' own doing, and must show in the comparison
 UNUSED = (*Hyperparameters._fields, "validation", "features", "image_size", "mirror")
-
-
-class Parent:
-    """The model to be corrected, and what stands in for the data that it was trained on."""
-
-    def __init__(self, model: Model) -> None:
-        self.model, self.folder = model, model.version.folder
-        self.readout = Readout(load_keras(self.folder / KERAS_FILE), model.manifest)
-        self.memory = Memory.load(self.folder)
-
-    def read(self, inputs: Sequence[Any]) -> tuple[Readings, Integers]:
-        """A reading of each input or of each of its sentences, and the input that each belongs to."""
-        readings, owners = [], []
-        for start in track(range(0, len(inputs), ROWS_PER_PASS), "Reading"):
-            batch, counts = self.prepare(inputs[start : start + ROWS_PER_PASS])
-            readings.append(self.readout.read([batch]))
-            owners += counts
-        return Readings.join(readings), np.repeat(np.arange(len(inputs)), owners)
-
-    def prepare(self, inputs: Sequence[Any]) -> tuple[Array, list[int]]:
-        """The network's input, and how many of its rows each input takes."""
-        model, counts = self.model, [1] * len(inputs)
-        if model.manifest.input != "text":
-            read = pixel_reader(model.manifest.input)
-            return np.array([read(picture, model.shape) for picture in inputs], np.float32), counts
-        passages, by_sentence = Passages(inputs), model.manifest.unit == "sentence"
-        if by_sentence:
-            inputs, counts = [s.text for s in passages.sentences], [span.stop - span.start for span in passages.spans]
-        if model.encoder:
-            return (passages.sentence_vectors if by_sentence else passages.text_vectors)(model.encoder), counts
-        assert isinstance(model.manifest.preparation, WordFeatures)
-        return pad_ids([bucket_ids(ngram_hashes(text), model.manifest.preparation.buckets) for text in inputs]), counts
-
-    def anchors(self, corrected: set[str | bytes], *, dense: bool) -> Readings | None:
-        """Inputs whose scores should stay as they are."""
-        parts = []
-        if (self.folder / REPLAY_FILE).exists():
-            texts = read_texts(self.folder / REPLAY_FILE).inputs
-            kept = [text for text, content in zip(texts, text_contents(texts), strict=True) if content not in corrected]
-            parts += [self.read(kept)[0]] if kept else []
-        if self.memory:
-            copies = int(np.clip(RECALLED_ROWS // len(self.memory.means), 2, 20))
-            parts.append(self.memory.recall(copies, dense=dense))
-        return Readings.join(parts) if parts else None
 
 
 def retrain(data: Path, options: TextOptions | ImageOptions, catalogue: Catalogue) -> tuple[Finished, Evidence]:
@@ -103,18 +53,20 @@ def retrain(data: Path, options: TextOptions | ImageOptions, catalogue: Catalogu
     contents: Sequence[str | bytes] = (
         text_contents(examples.inputs) if manifest.input == "text" else list(map(fingerprint, readings.features))
     )
-    anchors = parent.anchors(set(contents), dense=not sparse.issparse(readings.features))
+    anchors = parent.anchors(set(contents))
     if not anchors and manifest.task != "regression" and targets.values[:, len(model.manifest.labels) :].any(1).all():
         raise InputError(f"{model.version} keeps nothing of its training data. Add rows of its own labels as well.")
 
-    correction = _learn(lesson, anchors, manifest)
+    caution = choose_caution(lesson, anchors, manifest)
+    learn = partial(solve, anchors=anchors, manifest=manifest, caution=caution)
+    correction = learn(lesson)
     if test:
         held_out, (seen, rows) = test, parent.read(test.inputs)
         logits = correction(seen).logits
     else:
         held_out, seen, rows = examples, readings, owners
         folds = deal_folds(targets, find_families(contents, examples.groups), FOLDS)
-        logits = _cross_validate(lesson, anchors, manifest, folds)
+        logits = _cross_validate(lesson, learn, folds)
     answers = decide(_pooled(logits, rows, manifest), manifest)
     learnt = decide(_pooled(correction(readings).logits, owners, manifest), manifest)
     if manifest.task != "regression":
@@ -143,6 +95,8 @@ def _find_parent(options: Options, catalogue: Catalogue) -> Model:
     manifest = model.manifest
     if (manifest.input == "text") != isinstance(options, TextOptions):
         raise InputError(f"Use `train {'text' if manifest.input == 'text' else 'image'}` to correct {model.version}.")
+    if isinstance(options, ImageOptions) and options.faces and manifest.input != "face":
+        raise InputError(f"{model.version} reads whole images, and --from cannot make it read faces.")
     if options.task not in (None, manifest.task):
         raise InputError(f"{model.version} is {manifest.task}, and --from cannot make it {options.task}.")
     if unused := [flag(name) for name in UNUSED if name in options.model_fields_set]:
@@ -187,19 +141,7 @@ def _read_scored(path: Path | None, manifest: Manifest, options: Options) -> Exa
     return examples
 
 
-def _learn(lesson: Lesson, anchors: Readings | None, manifest: Manifest) -> Correction:
-    """The correction, with any slight fall in self-harm scores that it causes along the way put back."""
-    correction = solve(lesson, anchors, manifest)
-    if anchors and manifest.task == "multilabel":
-        for column, label in enumerate(manifest.labels[: anchors.logits.shape[1]]):
-            near = activate(anchors.logits, manifest.task)[:, column] >= manifest.thresholds[label] / 2
-            if is_guarded(label) and near.any():
-                falls = anchors.logits[near, column] - correction(anchors).logits[near, column]
-                correction.bias[column] += np.clip(falls.max(), 0, MOST_GUARD_SHIFT)
-    return correction
-
-
-def _cross_validate(lesson: Lesson, anchors: Readings | None, manifest: Manifest, folds: Integers) -> Floats:
+def _cross_validate(lesson: Lesson, learn: Callable[[Lesson], Correction], folds: Integers) -> Floats:
     """Each reading's logits from a correction that never saw its row."""
     if not folds.any():
         raise InputError(
@@ -207,7 +149,7 @@ def _cross_validate(lesson: Lesson, anchors: Readings | None, manifest: Manifest
         )
     logits = np.zeros(lesson.expected.shape, np.float32)
     for fold in track(np.unique(folds), "Cross-validating"):
-        correction = _learn(lesson.of_rows(folds != fold), anchors, manifest)
+        correction = learn(lesson.of_rows(folds != fold))
         logits[folds[lesson.owners] == fold] = correction(lesson.of_rows(folds == fold).readings).logits
     return logits
 

@@ -35,7 +35,7 @@ class Scores:
         columns = {title: self, **(others or {})}
         summary = [[TITLES[name], *(scores.summary[name] for scores in columns.values())] for name in self.summary]
         measures = [SHORT_TITLES.get(name, name.title()) for name in next(iter(self.per_label.values()))]
-        per_label = [[label, *scores.values()] for label, scores in self.per_label.items()]
+        per_label = [[label, *scores.values()] for label, scores in self.per_label.items() if any(scores.values())]
         return "\n\n".join(
             [
                 markdown_table([f"On {self.rows:,} rows", *columns], summary),

@@ -1,0 +1,162 @@
+"""The fitting loop, calibration, and runs that go wrong."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+from typing import get_args
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from hypersinh import Analyser
+from hypersinh.errors import TrainingError
+from hypersinh.settings import Settings
+from hypersinh.store.catalogue import Catalogue
+from hypersinh.training.calibration import fit_scale, label_thresholds, uncertain_below
+from hypersinh.training.datasets import text_dataset
+from hypersinh.training.fitting import fit_dataset
+from hypersinh.training.objectives import Objective
+from hypersinh.training.options import Activation, TextOptions
+from hypersinh.training.targets import Targets
+from hypersinh.training.workspace import workspace
+from tests.support.training_data import QUICK, flags
+
+KILLED_WHILE_SAVING = """
+import os, runpy, signal, sys
+def kill_on_export(event, arguments):
+    if event == "open" and str(arguments[0]).endswith("version/model.onnx"):
+        os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(kill_on_export)
+runpy.run_module("hypersinh.training", run_name="__main__")
+"""
+
+
+@pytest.fixture(scope="module")
+def fit(notes):
+    dataset = text_dataset(notes, TextOptions(features="words"), Catalogue(Settings()))
+    usual = TextOptions(**QUICK).over(dataset.features.defaults(len(dataset.split.train)))
+    return lambda folder=None, after=None, **changes: fit_dataset(
+        dataset, usual._replace(**changes), folder, after_epoch=after
+    )
+
+
+def serving():
+    return Analyser().text("my boss", ["notes"]).predictions["notes"].version
+
+
+@pytest.mark.parametrize("activation", get_args(Activation))
+def test_every_activation_learns(activation, fit):
+    found = fit(activation=activation, learning_rate=0.01, epochs=12, batch_size=16)
+    assert min(found.history.validation_loss) < 0.7 * np.log(3)
+    described = " ".join(str(layer.get_config()) + type(layer).__name__ for layer in found.network.layers).lower()
+    assert activation.replace("-", "") in described
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights_and_the_seed_matters(fit, tmp_path, capsys):
+    def interrupt(history):
+        if len(history.loss) == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fit(tmp_path, interrupt)
+    capsys.readouterr()
+    resumed = fit(tmp_path)
+    assert capsys.readouterr().out.startswith("Resuming after epoch 2.\nEpoch 3/6")
+    straight = fit()
+    assert resumed.history == straight.history
+    np.testing.assert_equal(resumed.network.get_weights(), straight.network.get_weights())
+    assert fit(seed=1).history != straight.history
+
+
+def test_it_stops_early_and_keeps_the_best_weights(fit):
+    def spoil(history):
+        history.validation_loss[1:] = [9] * (len(history.loss) - 1)
+
+    stopped = fit(after=spoil, patience=2)
+    assert (len(stopped.history.loss), stopped.history.best_epoch) == (3, 1)
+
+
+@pytest.mark.parametrize(("activation", "rate"), [("hyper-sinh", 100), ("relu", 1e12)])
+def test_divergence_is_an_error(activation, rate, fit):
+    with pytest.raises(TrainingError, match="diverged"):
+        fit(activation=activation, learning_rate=rate)
+
+
+def test_a_run_that_diverges_publishes_nothing(notes_model, notes, run, models_dir, settings):
+    result = run("train", "text", notes, "--name", "notes", *flags({**QUICK, "learning_rate": 1e6}))
+    assert result.code == 1
+    assert "Training diverged" in result.error
+    assert not (models_dir / "notes" / "2").exists()
+    assert not list((settings.cache_dir / "runs").iterdir())
+    assert serving() == 1
+
+
+def test_a_run_killed_while_saving_leaves_the_old_version_and_resumes(notes_model, notes, run, models_dir, settings):
+    arguments = ["text", str(notes), "--name", "notes", *flags(QUICK)]
+    killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_SAVING, *arguments], capture_output=True, text=True)
+    assert (killed.returncode, killed.stderr) == (-signal.SIGKILL, "")
+    assert [path.name for path in (models_dir / "notes").glob("[0-9]*")] == ["1"]
+    assert serving() == 1
+    assert (settings.cache_dir / "runs").stat().st_mode & 0o777 == 0o700
+
+    assert "Resuming after epoch" in run("train", *arguments).out
+    # Fitted by `python -m hypersinh.training` in another process, it equals the model from `train_text`.
+    first, second = (Catalogue(settings).load(v) for v in Catalogue(settings).store.versions("notes"))
+    ids = np.arange(4_096, dtype=np.int32).reshape(-1, 64) % first.manifest.preparation.buckets
+    np.testing.assert_equal(first.network(ids), second.network(ids))
+    assert serving() == 2
+
+
+def test_a_full_disk_is_an_error_and_leaves_the_old_version(notes_model, notes, run, models_dir, monkeypatch):
+    from hypersinh.training import pipeline
+
+    limits, publish = resource.getrlimit(resource.RLIMIT_FSIZE), pipeline.publish
+
+    def publish_with_no_room(*arguments):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+        try:
+            return publish(*arguments)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    monkeypatch.setattr(pipeline, "publish", publish_with_no_room)
+    result = run("train", "text", notes, "--name", "notes", *flags({**QUICK, "epochs": 1}))
+    assert result.code == 1
+    assert "File too large" in result.error
+    assert [path.name for path in models_dir.glob("*/*") if path.is_dir()] == ["1"]
+    assert serving() == 1
+
+
+def test_twin_runs_get_their_own_folders_and_abandoned_ones_expire(tmp_path):
+    with pytest.raises(KeyboardInterrupt), workspace(tmp_path, "old") as abandoned:
+        raise KeyboardInterrupt
+    with workspace(tmp_path, "a") as first, workspace(tmp_path, "a") as second:
+        assert first != second
+        assert abandoned.exists()
+    os.utime(abandoned, (0, 0))
+    with workspace(tmp_path, "a"):
+        pass
+    assert not list((tmp_path / "runs").iterdir())
+
+
+def test_a_rare_class_weighs_the_root_of_its_imbalance():
+    values = np.eye(3, dtype=np.float32)[[0] * 90 + [1] * 90 + [2] * 10]
+    objective = Objective(Targets("multiclass", list("abc"), values), np.arange(190))
+    common, rare = np.asarray(objective.loss(values[[0, -1]], np.zeros((2, 3), np.float32)))
+    assert rare / common == pytest.approx(3)
+
+
+def test_calibration_undoes_overconfidence_and_marks_unreliable_scores():
+    random = np.random.default_rng(0)
+    logits = random.normal(0, 1.5, (5_000, 3))
+    truth = np.array([random.multinomial(1, row) for row in softmax(logits, axis=1)])
+    assert fit_scale(4 * logits, truth, "multiclass") == pytest.approx((0.25, 0), abs=0.02)
+    assert uncertain_below(softmax(logits, axis=1), truth) == pytest.approx(0.6, abs=0.05)
+
+
+def test_each_label_gets_the_threshold_that_separates_it():
+    scores = np.random.default_rng(0).uniform(0, 1, (2_000, 2))
+    assert label_thresholds(scores, (scores > [0.2, 0.7]).astype(float)) == pytest.approx([0.2, 0.7], abs=0.03)
