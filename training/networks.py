@@ -65,12 +65,14 @@ def image_network(shape: tuple[int, int, int], outputs: int, choices: Hyperparam
     """A CNN over pixels from 0 to 255. Every second convolution halves the picture and doubles the filters."""
     pixels = keras.Input(shape, name="pixels")
     values = layers.Rescaling(1 / 127.5, offset=-1)(pixels)
+    # Near zero hyper-sinh is a rectifier, and further out nearly symmetric, which learns less well. So it starts near.
+    scale = keras.initializers.Constant(0.25 if choices.activation == "hyper-sinh" else 1)
     for index in range(choices.layers):
         filters = choices.units * min(2 ** ((index + 1) // 2), MAX_FILTER_GROWTH)
         values = layers.Conv2D(filters, 3, padding="same", use_bias=False)(values)
         if index % 2 == 0 and min(values.shape[1:3]) >= 4:
             values = layers.MaxPooling2D()(values)  # pooling first leaves a quarter of the values to activate
-        values = activate(layers.BatchNormalization(momentum=0.9)(values), choices.activation)
+        values = activate(layers.BatchNormalization(momentum=0.9, gamma_initializer=scale)(values), choices.activation)
     if (excess := min(values.shape[1:3]) // 4) > 1:
         values = layers.AveragePooling2D(excess)(values)
     return keras.Model(pixels, layers.Dense(outputs)(layers.Dropout(choices.dropout)(layers.Flatten()(values))))

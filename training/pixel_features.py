@@ -25,6 +25,7 @@ Shape = tuple[int, int, int]
 
 MAX_DEFAULT_SIDE = 64
 MIN_SIDE = 8
+IMAGES_SHOWN = 800_000  # in a whole run
 SAMPLED = 100
 DECODED_AT_ONCE = 256
 BASELINE_ROWS = 10_000
@@ -64,17 +65,17 @@ class PixelGrids(Features):
         self.augmentation = Augmentation(shift, mirror)
 
     def defaults(self, rows: int) -> Hyperparameters:
-        batch_size = 64 if rows > 2_000 else 16
-        epochs = epochs_for(3_000, rows, batch_size, least=10, most=40)
+        batch_size = 128 if rows > 20_000 else 64 if rows > 2_000 else 16
+        epochs = epochs_for(IMAGES_SHOWN // batch_size, rows, batch_size, least=10, most=40)
         return Hyperparameters(
             layers=5 if max(self.shape[:2]) <= 32 else 7,
             units=32,
             dropout=0.3,
             weight_decay=0.05,
-            learning_rate=0.003,
+            learning_rate=0.004,
             batch_size=batch_size,
             epochs=epochs,
-            patience=max(5, epochs // 3),
+            patience=epochs // 2,  # the gains come late, as the rate falls
         )
 
     def network(self, outputs: int, choices: Hyperparameters) -> Any:

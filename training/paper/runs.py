@@ -54,7 +54,10 @@ def _paper_scores(name: str, activation: Activation, seed: int, data: PaperData,
     train, test = data.network_inputs
     network = networks.word_bag(activation, data.class_count) if data.is_text else networks.IMAGES[name](activation)
     network.compile(
-        "adam", keras.losses.SparseCategoricalCrossentropy(from_logits=True), jit_compile=suits_xla(network)
+        "adam",
+        keras.losses.SparseCategoricalCrossentropy(from_logits=True),
+        metrics=["accuracy"],
+        jit_compile=suits_xla(network),
     )
     with progress_bar() as bar:
         task = bar.add_task("Epochs", total=epochs)
@@ -64,14 +67,14 @@ def _paper_scores(name: str, activation: Activation, seed: int, data: PaperData,
                 raise TrainingError("Training diverged.")
             bar.advance(task)
 
-        stopping = [keras.callbacks.EarlyStopping(patience=1, restore_best_weights=True)] if data.is_text else []
+        stopping = [keras.callbacks.EarlyStopping("val_accuracy", patience=2, restore_best_weights=True)]
         network.fit(
             train,
             data.train.classes,
             batch_size=EXPERIMENTS[name].batch_size,
             epochs=epochs,
             validation_split=TEXT_VALIDATION_SHARE if data.is_text else 0,
-            callbacks=[keras.callbacks.LambdaCallback(on_epoch_end=after_epoch), *stopping],
+            callbacks=[keras.callbacks.LambdaCallback(on_epoch_end=after_epoch), *(stopping if data.is_text else [])],
             verbose=0,
         )
     answers = network.predict(test, batch_size=PREDICTION_ROWS, verbose=0).argmax(axis=1)
