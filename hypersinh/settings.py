@@ -41,7 +41,7 @@ class Settings(BaseSettings):
     engine: Engine = "onnx"
     """Run each model's ONNX copy, or its Keras file."""
     threads: PositiveInt | None = None
-    """Threads for one model run. By default, the process's share of the cores."""
+    """Threads for one request. By default all cores for sentences, and the worker's share of them for an image."""
 
     host: str = "127.0.0.1"
     """The address to listen on."""

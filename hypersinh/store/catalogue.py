@@ -78,7 +78,8 @@ class Catalogue:
     def __init__(self, settings: Settings, store: Store | None = None) -> None:
         self.store = store or Store(settings.models_dir)
         self._settings = settings
-        self._threads = settings.threads or usable_cores()
+        self._sentence_threads = settings.threads or usable_cores()
+        self._image_threads = settings.threads or max(1, usable_cores() // (settings.workers or 1))
         self._encoders: weakref.WeakValueDictionary[str, Encoder] = weakref.WeakValueDictionary()
         self._attempts: dict[str, dict[Version, Attempt]] = {}
         self._states: dict[str, State] = {}
@@ -124,14 +125,14 @@ class Catalogue:
         elif manifest.input == "text":
             network = OnnxNetwork(version.folder / ONNX_FILE)  # too small to gain from threads
         else:
-            network = OnnxNetwork(version.folder / ONNX_FILE, self._threads, fixed_shape=True)
+            network = OnnxNetwork(version.folder / ONNX_FILE, self._image_threads, fixed_shape=True)
         model = Model(version, manifest, network, encoder)
         model.warm_up()
         return model
 
     def encoder(self, checksum: str) -> Encoder:
         """One instance for all the heads that name it."""
-        encoder = self._encoders.get(checksum) or Encoder(self.store.encoder_folder(checksum), self._threads)
+        encoder = self._encoders.get(checksum) or Encoder(self.store.encoder_folder(checksum), self._sentence_threads)
         self._encoders[checksum] = encoder
         return encoder
 
