@@ -28,7 +28,7 @@ format: install ## Put the style right
 docs: install ## Write docs/reference.md from the commands and the settings
 	$(BIN)/python docs/make_reference.py > docs/reference.md
 
-bench: install ## Compare serving speed with other servers (needs wrk)
+bench: install ## Compare serving speed with other servers
 	$(BIN)/python -m benchmarks.serving $(ARGS)
 
 soak: install ## Watch memory and latency over many requests
