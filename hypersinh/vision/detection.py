@@ -6,7 +6,6 @@ misses few, and the framer throws out the rest.
 
 import math
 import threading
-from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -16,18 +15,20 @@ from PIL import Image
 from hypersinh.vision.frames import Frame, padded
 from hypersinh.vision.framing import Candidate, confirm, distinct, load_framer
 
-SCAN_PIXELS = (576 * 432, 1152 * 864, 2000 * 1500)
-"""The size of each look. The detector's window is 80 pixels wide, and its time grows with the area."""
+# The detector's window is 80 pixels wide and its time grows with the area, so a first look is at a reduced picture.
+FIRST_LOOK_SHARE = 0.4  # of the area
+FIRST_LOOK_PIXELS = (220_000, 500_000)  # least and most
+CLOSER = 2
 MAX_ENLARGEMENT = 2
 MIN_SCAN_SIDE = 32
 MARGIN = 8  # lets the window reach a face at the edge
 # A face this small, in a scan's pixels, suggests smaller ones that the scan could not see.
-SMALL_ALONE = 70
+SMALL_ALONE = 66
 SMALL_IN_GROUP = 110
 
 LOWEST_SCORE = -1.5
 DOUBTFUL_SCORE = -0.8
-PIXELS_PER_DOUBTFUL = 50_000  # rations the doubtful proposals, of which a busy picture yields hundreds
+PIXELS_PER_DOUBTFUL = 60_000  # rations the doubtful proposals, of which a busy picture yields hundreds
 # How the detector's boxes lie in FER2013's frames, and the tilt that two of its five filters look for.
 BOX_SHARE = 0.86
 BOX_DROP = 0.05
@@ -44,16 +45,17 @@ def warm_up() -> None:
 
 def finest_scale(width: int, height: int) -> float:
     """The largest share of its size at which a picture is ever scanned."""
-    return min(1, math.sqrt(SCAN_PIXELS[-1] / (width * height)))
+    return min(1, CLOSER * _first_scale(width, height))
 
 
 def find_frames(picture: Image.Image) -> list[Frame]:
-    """A quick look, then closer ones for as long as there are no faces or only just visible ones."""
+    """A quick look, then a closer one if that found no face, or faces that were only just visible."""
+    first = _first_scale(*picture.size)
     # The detector needs room around a face, so a tight crop is proposed whole.
     whole = Frame(picture.width / 2, picture.height / 2, math.sqrt(picture.width * picture.height))
     extra = [Candidate(whole, DOUBTFUL_SCORE)] if max(picture.size) < 2 * min(picture.size) else []
     found: list[Candidate] = []
-    for scale in _scales(*picture.size):
+    for scale in sorted({min(first, MAX_ENLARGEMENT), min(CLOSER * first, MAX_ENLARGEMENT)}):
         found = distinct([*found, *confirm(picture, [*_propose(picture, scale), *extra])])
         extra = []
         small = SMALL_ALONE if len(found) == 1 else SMALL_IN_GROUP
@@ -69,17 +71,15 @@ def _load_detector() -> Any:
     return dlib.get_frontal_face_detector()
 
 
-def _scales(width: int, height: int) -> Iterator[float]:
-    for pixels in SCAN_PIXELS:
-        scale = min(MAX_ENLARGEMENT, math.sqrt(pixels / (width * height)))
-        if scale * min(width, height) >= MIN_SCAN_SIDE:
-            yield scale
-        if scale == MAX_ENLARGEMENT:
-            return
+def _first_scale(width: int, height: int) -> float:
+    least, most = FIRST_LOOK_PIXELS
+    return math.sqrt(min(max(FIRST_LOOK_SHARE * width * height, least), most) / (width * height))
 
 
 def _propose(picture: Image.Image, scale: float) -> list[Candidate]:
     size = round(picture.width * scale), round(picture.height * scale)
+    if min(size) < MIN_SCAN_SIDE:
+        return []
     scan = np.asarray(padded(picture.resize(size, Image.Resampling.BILINEAR, reducing_gap=1), MARGIN))
     with _detector_lock:
         boxes, scores, filters = _load_detector().run(scan, 0, LOWEST_SCORE)  # best first

@@ -19,10 +19,12 @@ def crop_faces(photo: Photo, shape: tuple[int, int, int], *, detect: bool = True
         pixels = photo.pixels(*shape)
         return [Face((0, 0, *photo.size), pixels)]
     height, width, channels = shape
-    picture = photo.decode(grey=channels == 1, scale=finest_scale(*photo.stored_size))
-    enlargement = max(photo.size) / max(picture.size)
+    scale = finest_scale(*photo.stored_size)
+    grey = photo.decode(grey=True, scale=scale)  # for colour models too, so that every model finds the same faces
+    picture = grey if channels == 1 else photo.decode(grey=False, scale=scale)
+    enlargement = max(photo.size) / max(grey.size)
     faces = [
         Face(frame.scaled(enlargement).box(*photo.size), fit(frame.cut(picture, width, height), *shape))
-        for frame in find_frames(picture if channels == 1 else picture.convert("L"))
+        for frame in find_frames(grey)
     ]
     return sorted(faces, key=lambda face: -face.box[2] * face.box[3])

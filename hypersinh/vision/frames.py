@@ -39,15 +39,16 @@ class Frame(NamedTuple):
     def cut(self, picture: Image.Image, width: int, height: int) -> Image.Image:
         """Its contents, turned upright. Where it overhangs, the picture's edge is drawn out."""
         # Turning does not filter, so the surroundings are first resized to about twice the size that is asked for.
-        reach = self.side * (abs(math.cos(self.tilt)) + abs(math.sin(self.tilt)) + 0.1)
+        extent = self.side * (abs(math.cos(self.tilt)) + abs(math.sin(self.tilt)))
+        shrink = max(1, int(self.side / (2 * max(width, height))))
+        reach = extent + 4 * shrink
         left, right = _span(self.x, reach, picture.width)
         top, bottom = _span(self.y, reach, picture.height)
-        shrink = max(1, int(self.side / (2 * max(width, height))))
         near = picture.reduce(shrink, (left, top, right, bottom))
         frame = Frame(self.x - left, self.y - top, self.side, self.tilt).scaled(1 / shrink)
 
         gap = min(frame.x, frame.y, near.width - frame.x, near.height - frame.y)
-        if (margin := math.ceil(reach / shrink / 2 - gap - 1)) > 0:
+        if (margin := math.ceil(extent / shrink / 2 - gap)) > 0:
             near, frame = padded(near, margin), frame._replace(x=frame.x + margin, y=frame.y + margin)
 
         side = max(width, height, round(frame.side))

@@ -54,7 +54,7 @@ def confirm(picture: Image.Image, candidates: Sequence[Candidate]) -> list[Candi
                 confirmed.append(candidate)
             elif candidate.evidence >= bar:
                 moving.append(candidate)
-        candidates = moving
+        candidates = [one for one in distinct([*confirmed, *moving]) if one not in confirmed]
     return [*confirmed, *candidates]
 
 

@@ -5,7 +5,7 @@ import math
 import warnings
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from hypersinh.arrays import Pixels
@@ -13,23 +13,20 @@ from hypersinh.errors import InputError, TooLargeError, UnsupportedFormatError, 
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF")
 SUFFIXES = frozenset(
-    {
-        ".jpg",
-        ".jpeg",
-        ".jfif",
-        ".mpo",
-        ".png",
-        ".webp",
-        ".avif",
-        ".heic",
-        ".heif",
-        ".gif",
-        ".bmp",
-        ".tif",
-        ".tiff",
-    }
+    {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".avif", ".heic", ".heif", ".gif", ".bmp", ".tif", ".tiff"}
 )
 STRIP_PIXELS = 2_000_000
+LEAST_SHRUNK_SIDE = 256  # shrinking rounds the size up, which would stretch a smaller picture noticeably
+# What undoes each EXIF orientation. Pillow's own function also rewrites the metadata, and can fail on a camera's.
+_TURNS: dict[object, Image.Transpose] = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 _SIDEWAYS = (5, 6, 7, 8)
 
 register_heif_opener()
@@ -38,54 +35,55 @@ warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 class Photo:
-    """An image whose header has been checked. No pixel is decoded until `decode`, which may be called once."""
+    """An image whose header has been checked. No pixel is decoded until `decode`, and none is kept afterwards."""
 
     def __init__(self, data: bytes, max_megapixels: float = 60) -> None:
-        if not data:
-            raise InputError("image is empty.", "image")
-        try:
-            self._image = Image.open(io.BytesIO(data), formats=FORMATS)
-        except Image.DecompressionBombError:
-            raise TooLargeError(
-                f"image has too many pixels; the limit is {max_megapixels:g} megapixels.", "image"
-            ) from None
-        except UnidentifiedImageError:
-            raise UnsupportedFormatError(
-                f"image is not in a supported format, or its header is damaged. Use {', '.join(FORMATS)}.",
-                "image",
-            ) from None
-        except Exception:
-            raise _damaged() from None
-        self.megapixels = self._image.width * self._image.height / 1e6
+        self._data, self._max_megapixels = data, max_megapixels
+        image = self._open()
+        self._unread: Image.Image | None = image
+        self.megapixels = image.width * image.height / 1e6
         check_limit("image", self.megapixels, max_megapixels, "megapixels")
-        self.is_grey = Image.getmodebase(self._image.mode) == "L" and self._image.mode != "P"
-        self.stored_size = self._image.size
+        self.is_grey = Image.getmodebase(image.mode) == "L" and image.mode != "P"
+        self.stored_size = image.size
         """Width and height before turning upright."""
-        self.size = self._image.size
+        self.size = image.size
         """Upright width and height, known once it is decoded."""
 
     def decode(self, *, grey: bool, scale: float = 1) -> Image.Image:
         """The upright picture on white, at no less than `scale` of its size. A small scale saves time."""
-        image = self._image
+        image, self._unread = self._unread or self._open(), None
+        mode, wanted = "L" if grey else "RGB", [math.ceil(side * scale) for side in self.stored_size]
         try:
-            image.draft("L" if grey else "RGB", (math.ceil(image.width * scale), math.ceil(image.height * scale)))
+            image.draft(mode, (wanted[0], wanted[1]))
             image.load()
-            if image.format == "TIFF":  # it turns itself upright as it loads
-                self.size = image.size
-            orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
         except Exception:  # each codec fails in its own way
             raise _damaged() from None
-        shrink = max(1, int(image.width / (self.size[0] * scale)))
-        if orientation in _SIDEWAYS:
-            self.size = self.size[::-1]
-        del self._image  # a batch must not hold every full-size picture at once
-        return _upright(_flatten(image, "L" if grey else "RGB", shrink), orientation)
+        orientation = _orientation(image)
+        self.size = self.stored_size[::-1] if orientation in _SIDEWAYS else self.stored_size
+        flat = _flatten(image, mode, shrink=max(1, max(image.size) // max(*wanted, LEAST_SHRUNK_SIDE)))
+        return flat.transpose(_TURNS[orientation]) if orientation in _TURNS else flat
 
     def pixels(self, height: int, width: int, channels: int) -> Pixels:
         """The whole picture, stretched to a model's input."""
         # Twice the size that is needed leaves the last, filtered step something to work on.
         scale = min(1, 2 * max(height, width) / min(self.stored_size))
         return fit(self.decode(grey=channels == 1, scale=scale), height, width, channels)
+
+    def _open(self) -> Image.Image:
+        if not self._data:
+            raise InputError("image is empty.", "image")
+        try:
+            return Image.open(io.BytesIO(self._data), formats=FORMATS)
+        except Image.DecompressionBombError:
+            raise TooLargeError(
+                f"image has too many pixels; the limit is {self._max_megapixels:g} megapixels.", "image"
+            ) from None
+        except UnidentifiedImageError:
+            raise UnsupportedFormatError(
+                f"image is not in a supported format, or its header is damaged. Use {', '.join(FORMATS)}.", "image"
+            ) from None
+        except Exception:
+            raise _damaged() from None
 
 
 def fit(image: Image.Image, height: int, width: int, channels: int) -> Pixels:
@@ -100,15 +98,11 @@ def _damaged() -> InputError:
     return InputError("image is damaged or cut short, and cannot be decoded.", "image")
 
 
-def _upright(image: Image.Image, orientation: int) -> Image.Image:
-    if orientation == 1:
-        return image
-    # The other metadata goes, since Pillow would rewrite it and can fail on what cameras put there.
-    bare = image.copy()
-    bare.info = {}
-    bare.getexif()[ExifTags.Base.Orientation] = orientation
-    ImageOps.exif_transpose(bare, in_place=True)
-    return bare
+def _orientation(image: Image.Image) -> object:
+    try:
+        return image.getexif().get(ExifTags.Base.Orientation)
+    except Exception:  # as in any viewer, broken metadata does not spoil sound pixels
+        return None
 
 
 def _flatten(image: Image.Image, mode: str, shrink: int) -> Image.Image:
@@ -116,17 +110,28 @@ def _flatten(image: Image.Image, mode: str, shrink: int) -> Image.Image:
     if image.mode == mode and not image.has_transparency_data:
         return image.reduce(shrink) if shrink > 1 else image
     flat = Image.new(mode, (math.ceil(image.width / shrink), math.ceil(image.height / shrink)))
-    rows = shrink * math.ceil(STRIP_PIXELS / image.width / shrink)
+    rows, white = shrink * math.ceil(STRIP_PIXELS / image.width / shrink), _white(image)
     for top in range(0, image.height, rows):
         strip = image.crop((0, top, image.width, min(top + rows, image.height)))
-        flat.paste(_opaque(strip).convert(mode).reduce(shrink), (0, top // shrink))
+        flat.paste(_opaque(strip, white).convert(mode).reduce(shrink), (0, top // shrink))
     return flat
 
 
-def _opaque(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I"):  # 16-bit grey, which Pillow's convert would clip
+def _white(image: Image.Image) -> float | None:
+    """The value that stands for white in a deep grey image, which Pillow's `convert` would clip at 255."""
+    if image.mode.startswith("I;16"):
+        return 65_535
+    if image.mode in ("I", "F"):  # these declare no range, so it is the first usual one that holds them
+        brightest = float(np.nanmax(image.getextrema()))
+        return next((white for white in (1, 255, 65_535) if brightest <= white), brightest)
+    return None
+
+
+def _opaque(image: Image.Image, white: float | None) -> Image.Image:
+    if white is not None:
         values = np.asarray(image)
-        grey = np.clip(np.rint(values / 257), 0, 255).astype(np.uint8)
+        with np.errstate(invalid="ignore"):
+            grey = np.clip(np.rint(values * (255 / white)), 0, 255).astype(np.uint8)
         grey[values == image.info.get("transparency")] = 255
         return Image.fromarray(grey)
     if image.has_transparency_data:
