@@ -58,9 +58,9 @@ class Model:
 
     def warm_up(self) -> None:
         if self.manifest.input == "text":
-            self.score_passages(Passages(["A first sentence. A second one."]))
+            self.predictions(self.score_passages(Passages(["A first sentence. A second one."]))[1])
         else:
-            self.score_images([np.zeros(self.shape, np.uint8)])
+            self.predictions(self.score_images([np.zeros(self.shape, np.uint8)]))
 
     @cached_property
     def _thresholds(self) -> list[float]:

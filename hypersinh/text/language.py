@@ -5,12 +5,19 @@ import regex
 
 from hypersinh.text.normalise import normalise
 
+TELLING_WORDS = 7
+
 _ENGLISH = {"en", "sco", "un"}  # Scots takes in English dialect, and "un" is "unknown"
 _NOT_WORDS = regex.compile(r"[^\pL\pM']+")
+_OTHER_SCRIPT = regex.compile(r"[^\p{Latin}' ]")
 
 
 def is_english(text: str, *, guess: bool = False) -> bool:
     """False only on good evidence, which takes several words, unless asked to `guess`."""
     words = _NOT_WORDS.sub(" ", normalise(text))
+    if len(_OTHER_SCRIPT.findall(words)) > len(words.strip()) / 2:
+        return False
+    if not guess and len(words.split()) < TELLING_WORDS:
+        return True
     _, _, languages = pycld2.detect(words, isPlainText=True, bestEffort=guess)
     return languages[0][1] in _ENGLISH

@@ -12,8 +12,8 @@ from hypersinh.text.language import is_english
 from hypersinh.text.sentences import split_sentences
 
 FOREIGN_SHARE = 1 / 3
-# English averages 1.2 tokens a word under the encoder's vocabulary; other languages break into more.
-FOREIGN_TOKENS_PER_WORD = 1.5
+# A sentence with this share of common English words is foreign only on strong evidence.
+FAMILIAR_SHARE = 0.65
 
 
 class Passages:
@@ -57,14 +57,8 @@ class Passages:
         if encoder not in self._encoded:
             distinct = {text: row for row, text in enumerate(dict.fromkeys(s.text for s in self.sentences))}
             tokens = [encoder.tokens(text) for text in distinct]
-            foreign = np.array([_is_foreign(*pair) for pair in zip(distinct, tokens, strict=True)])
+            unfamiliar = (encoder.familiar_share(ids) < FAMILIAR_SHARE for ids in tokens)
+            foreign = np.array([not is_english(t, guess=guess) for t, guess in zip(distinct, unfamiliar, strict=True)])
             rows = [distinct[sentence.text] for sentence in self.sentences]
             self._encoded[encoder] = encoder.token_vectors(tokens)[rows], foreign[rows]
         return self._encoded[encoder]
-
-
-def _is_foreign(sentence: str, tokens: list[int]) -> bool:
-    words = len(sentence.split())
-    marks = 2 + sum(map(sentence.count, ".,!?"))
-    unfamiliar = words > 1 and len(tokens) - marks >= FOREIGN_TOKENS_PER_WORD * words
-    return not is_english(sentence, guess=unfamiliar)

@@ -7,10 +7,12 @@ from hypersinh.errors import UnknownModelError
 from hypersinh.settings import Settings
 
 RECIPES = {
-    "sentiment": "text",
-    "emotion": "text",
-    "topic": "text",
+    "sentiment": "text.recipe",
+    "emotion": "text.recipe",
+    "topic": "text.recipe",
+    "expression": "expression",
     "mnist": "paper_images",
+    "fashion-mnist": "paper_images",
     "cifar10": "paper_images",
 }
 

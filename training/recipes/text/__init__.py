@@ -1,0 +1,1 @@
+"""The recipe for the shipped text models and their encoder, and the measures on their cards."""
