@@ -4,8 +4,10 @@ import base64
 import csv
 import io
 import random
+from datetime import date, timedelta
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 from PIL import Image, ImageEnhance
 
@@ -29,6 +31,15 @@ def entry(chance: random.Random, words: int = 300) -> str:
         sentences.append(sentence(chance))
         words -= len(sentences[-1].split())
     return " ".join(sentences)
+
+
+def turns(chance: random.Random, count: int) -> list[dict[str, Any]]:
+    speakers = ("Counsellor", "Client")
+    return [{"speaker": speakers[row % 2], "text": entry(chance, 15), "start": 8 * row} for row in range(count)]
+
+
+def entries(chance: random.Random, count: int) -> list[dict[str, Any]]:
+    return [{"date": str(date(2020, 1, 1) + timedelta(row)), "text": entry(chance, 60)} for row in range(count)]
 
 
 def small_image(chance: random.Random) -> bytes:

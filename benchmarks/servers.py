@@ -2,6 +2,8 @@
 
 import json
 import os
+import random
+import re
 import signal
 import socket
 import subprocess
@@ -10,6 +12,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +20,7 @@ from typing import Any
 
 import psutil
 
+from benchmarks import inputs
 from benchmarks.load import exchanges, wire
 from hypersinh.cores import usable_cores
 from hypersinh.settings import Settings
@@ -29,6 +33,14 @@ SHARED_PACKAGES = ("numpy", "onnxruntime", "pillow", "pydantic", "tokenizers")
 NO_TELEMETRY = {"BENTOML_DO_NOT_TRACK": "true", "OTEL_SDK_DISABLED": "true", "ORT_DISABLE_TELEMETRY": "1"}
 
 Request = dict[str, Any]
+
+
+def call(path: str, body: Request | bytes | None = None) -> bytes:
+    """A request to hypersinh, with its key."""
+    headers = {"Authorization": f"Bearer {KEY}"}
+    if isinstance(body, dict):
+        return wire(path, json.dumps(body).encode(), headers)
+    return wire(path, body, headers | {"Content-Type": "application/octet-stream"})
 
 
 @dataclass(frozen=True)
@@ -50,12 +62,7 @@ class Server:
         """The interpreter of this server's own environment, which is built on first use."""
         if not self.packages:
             return Path(sys.executable)
-        folder, uv = Settings().cache_dir / "peers" / self.packages[0], [sys.executable, "-m", "uv", "--quiet"]
-        if not folder.exists():
-            subprocess.run([*uv, "venv", "--python", sys.executable, folder], check=True)
-        pins = [f"{package}=={version(package)}" for package in SHARED_PACKAGES]
-        subprocess.run([*uv, "pip", "install", "--python", folder, "-e", ROOT, *pins, *self.packages], check=True)
-        return folder / "bin" / "python"
+        return _environment(self.packages)
 
 
 class Hypersinh(Server):
@@ -63,7 +70,7 @@ class Hypersinh(Server):
         fields, path = dict(request), "/v1/text/batch" if "texts" in request else "/v1/text"
         if "image" in fields:
             path = f"/v1/image?model={fields.pop('model')}"
-        return wire(path, json.dumps(fields).encode(), {"Authorization": f"Bearer {KEY}"})
+        return call(path, fields)
 
 
 class MLServer(Server):
@@ -117,12 +124,19 @@ class Running:
         """The proportional set size of all its processes, which counts a shared page once."""
         return float(sum(process.memory_full_info().pss for process in self.family())) / 1e6
 
+    def peak_megabytes(self) -> float:
+        """The most that any one of its processes has held."""
+        reports = "".join(Path(f"/proc/{process.pid}/status").read_text() for process in self.family())
+        return max(map(int, re.findall(r"VmHWM:\s*(\d+)", reports))) * 1024 / 1e6
+
     def cpu_seconds(self) -> float:
         return float(sum(sum(process.cpu_times()[:2]) for process in self.family()))
 
 
 @contextmanager
-def running(server: Server, python: Path, first_request: Request) -> Iterator[Running]:
+def running(server: Server) -> Iterator[Running]:
+    python = server.python()
+    first_request = {"image": inputs.encoded(inputs.small_image(random.Random(0))), "model": "cifar10"}
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with TemporaryDirectory() as home, (log := Path(home) / "log").open("w") as output:
@@ -145,6 +159,17 @@ def running(server: Server, python: Path, first_request: Request) -> Iterator[Ru
             yield Running(port, family, time.perf_counter() - started)
         finally:
             _stop(process, family)
+
+
+@cache
+def _environment(packages: tuple[str, ...]) -> Path:
+    folder, uv = Settings().cache_dir / "peers" / packages[0], [sys.executable, "-m", "uv", "--quiet"]
+    if not folder.exists():
+        subprocess.run([*uv, "venv", "--python", sys.executable, folder], check=True)
+    pins = [f"{package}=={version(package)}" for package in SHARED_PACKAGES]
+    install = ["pip", "install", "--compile-bytecode", "--python", folder, "-e", ROOT, *pins, *packages]
+    subprocess.run([*uv, *install], check=True)
+    return folder / "bin" / "python"
 
 
 def _answers(port: int, request: bytes) -> bool:

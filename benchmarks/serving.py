@@ -24,6 +24,7 @@ CONNECTIONS = (1, 16)
 SMALL_IMAGE = "small image"
 DIRECT = "no server"
 TOLERANCE = 1e-4
+WARM_UP_SECONDS = 2  # also lets the last worker finish starting
 
 # By name: how many different requests there are, and how to make one.
 RECIPES: dict[str, tuple[int, Callable[[random.Random], Request]]] = {
@@ -58,19 +59,19 @@ def main(
     out: Annotated[Path | None, typer.Option(help="Write every run's figures to this JSON file.")] = None,
 ) -> None:
     """Print the median figures of each server, as Markdown."""
-    pythons = [(each, each.python()) for each in SERVERS if each.name.startswith(tuple(server or [""]))]
+    servers = [each for each in SERVERS if each.name.startswith(tuple(server or [""]))]
     work = Work(threads=1)
     workloads = [Workload.make(name, work) for name in workload or RECIPES]
-    first_request = RECIPES[SMALL_IMAGE][1](random.Random(0))
+    warm_up = Workload.make(SMALL_IMAGE, work)
 
     runs: dict[str, dict[str, list[Figures]]] = defaultdict(lambda: defaultdict(list))
     for number in range(rounds):
         for load in workloads:
             runs[_title(load, 1)][DIRECT].append(_time_directly(work, load, seconds))
-        for each, python in random.Random(number).sample(pythons, len(pythons)):
+        for each in random.Random(number).sample(servers, len(servers)):
             typer.echo(f"Round {number + 1} of {rounds}: {each.name}", err=True)
-            with running(each, python, first_request) as live:
-                _drive(each, live, workloads[0] if each is not KERAS else Workload.make(SMALL_IMAGE, work), 4, 2)
+            with running(each) as live:
+                _drive(each, live, warm_up, 4, WARM_UP_SECONDS)
                 for load, connections in itertools.product(workloads, CONNECTIONS):
                     if each is not KERAS or load.name == SMALL_IMAGE:
                         runs[_title(load, connections)][each.name].append(

@@ -31,9 +31,7 @@ SPARE_FILES = 300
 
 def run(settings: Settings) -> None:
     _check(settings)
-    cores = usable_cores()
-    workers = settings.workers or min(cores, MAX_DEFAULT_WORKERS)
-    settings = settings.model_copy(update={"workers": workers, "threads": settings.threads or max(1, cores // workers)})
+    settings = settings.model_copy(update={"workers": settings.workers or min(usable_cores(), MAX_DEFAULT_WORKERS)})
     if needs_key(settings) and not settings.api_key:
         key = secrets.token_urlsafe(32)
         settings = settings.model_copy(update={"api_key": SecretStr(key)})

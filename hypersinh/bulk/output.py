@@ -1,7 +1,6 @@
 """A results file that appears only when it is complete, and that an interrupted job can take up again."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -60,8 +59,7 @@ def open_output(path: Path, job: str, header: str) -> Iterator[Output]:
                 if not output.progress.size:
                     output.write(header)
                 yield output
-            if path.exists():
-                shutil.copymode(path, folder / "rows")
+            (folder / "rows").chmod(path.stat().st_mode if path.exists() else 0o600)  # it holds clients' words
             (folder / "rows").replace(path)
     except Timeout:
         raise InputError(f"Another run is writing {path.name}. Wait for it, or choose another --out.") from None
