@@ -1,6 +1,6 @@
 """Solves for the smallest linear change that teaches a frozen model some rows and leaves its other answers alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,17 +11,14 @@ from threadpoolctl import threadpool_limits
 
 from hypersinh.arrays import Array, Floats, Integers
 from hypersinh.store.manifest import Manifest, Task
-from hypersinh.text.pooling import NEUTRAL
+from hypersinh.text.pooling import NEUTRAL, pool_scores
 
 from .readout import Correction, Matrix, Readings
 from .scoring import decide
-from .targets import is_guarded
+from .targets import Targets, is_guarded
 
 STIFFNESS = 0.01  # the cost of a change's squared length, beside a loss of 1 for each row
-CAUTIONS = (0.3, 1, 3, 10)
-MOST_LOSS = 0.004
-LEAST_ANCHORS = 30
-NEW_LABEL_ANCHOR_WEIGHT = 0.3  # nobody asked whether an anchor has a new label
+NEW_LABEL_ANCHOR_WEIGHT = 0.15  # nobody asked whether an anchor has a new label
 NEW_LABEL_LOGIT = -5
 MOST_GUARD_SHIFT = 0.5  # in logits; a larger fall is the corrections' own doing, and must show in the comparison
 MAX_PASSES = 150
@@ -34,12 +31,25 @@ class Lesson:
     readings: Readings
     owners: Integers
     """The row of each reading."""
-    expected: Floats
-    """A row of targets for each reading."""
+    targets: Targets
+
+    @property
+    def expected(self) -> Floats:
+        """A row of targets for each reading."""
+        return self.targets.values[self.owners]
 
     def of_rows(self, chosen: Array) -> "Lesson":
         kept = np.flatnonzero(chosen[self.owners])
-        return Lesson(self.readings[kept], self.owners[kept], self.expected[kept])
+        owners = np.cumsum(chosen)[self.owners[kept]] - 1
+        return Lesson(self.readings[kept], owners, replace(self.targets, values=self.targets.values[chosen]))
+
+    def answers(self, manifest: Manifest, correction: Correction | None = None) -> Array:
+        """For each row, as the service would give them, with a column for every label of the targets."""
+        scores = activate((correction(self.readings) if correction else self.readings).logits, manifest.task)
+        if manifest.unit == "sentence":
+            rows, multilabel = np.split(scores, np.flatnonzero(np.diff(self.owners)) + 1), manifest.task == "multilabel"
+            scores = np.array([pool_scores(row, manifest.labels, multilabel=multilabel) for row in rows])
+        return np.pad(decide(scores, manifest), ((0, 0), (0, len(self.targets.labels) - scores.shape[1])))
 
 
 class Problem(NamedTuple):
@@ -57,29 +67,6 @@ def activate(logits: Floats, task: Task) -> Floats:
     return scores
 
 
-def choose_caution(lesson: Lesson, anchors: Readings | None, manifest: Manifest) -> float:
-    """The least caution at which anchors that the correction has not seen keep their answers well enough."""
-    if not anchors or len(anchors) < LEAST_ANCHORS or manifest.task == "regression":
-        return 1
-    kept, unseen = np.split(np.random.default_rng(0).permutation(len(anchors)), [len(anchors) * 2 // 3])
-    for caution in CAUTIONS[:-1]:
-        if expected_loss(solve(lesson, anchors[kept], manifest, caution), anchors[unseen], manifest) <= MOST_LOSS:
-            return caution
-    return CAUTIONS[-1]
-
-
-def expected_loss(correction: Correction, anchors: Readings, manifest: Manifest) -> float:
-    """The fall in accuracy, or in F1, if the old scores are the true chances of each label."""
-    old, chances = anchors.logits.shape[1], activate(anchors.logits, manifest.task)
-
-    def worth(scores: Floats) -> float:
-        given = decide(scores, manifest)[:, :old]
-        return float(2 * chances[given].sum() / (given.sum() + chances.sum()))
-
-    unchanged = np.pad(chances, ((0, 0), (0, len(manifest.labels) - old)))
-    return worth(unchanged) - worth(activate(correction(anchors).logits, manifest.task))
-
-
 def solve(lesson: Lesson, anchors: Readings | None, manifest: Manifest, caution: float = 1) -> Correction:
     """`anchors` are inputs whose old scores should stay. `manifest` lists the old labels, then the new.
 
@@ -90,15 +77,16 @@ def solve(lesson: Lesson, anchors: Readings | None, manifest: Manifest, caution:
     anchors = anchors or lesson.readings[np.arange(0)]
     both = start(Readings.join([lesson.readings, anchors]))
     expected = np.vstack([lesson.expected, np.pad(activate(anchors.logits, task), ((0, 0), (0, count - old)))])
-    lesson_weights, anchor_weights = np.full(count, 1 / caution), np.ones((len(anchors), count))
-    if task == "multilabel":
-        lesson_weights[old:], anchor_weights[:, old:] = 1, NEW_LABEL_ANCHOR_WEIGHT
+    lesson_weights, anchor_weights = np.full(lesson.expected.shape, 1 / caution), np.ones((len(anchors), count))
+    if task == "multilabel":  # a label that a row lacks may only have been overlooked, so it gives way first
+        lesson_weights[lesson.expected == 1] **= 0.5
+        lesson_weights[:, old:], anchor_weights[:, old:] = 1, NEW_LABEL_ANCHOR_WEIGHT
 
-    columns, correction = _open_labels(lesson, both.logits[: len(lesson.readings)], manifest, old), start
+    columns, correction = _open_labels(lesson, start, manifest), start
     if not len(columns):
         return start
     # Which sentence carries a row's label is only known once the label has been roughly learnt.
-    for _ in range(2 if len(set(lesson.owners)) < len(lesson.owners) else 1):
+    for _ in range(2 if len(lesson.targets.values) < len(lesson.readings) else 1):
         weights = np.vstack([lesson_weights * _shares(lesson, correction, manifest), anchor_weights])
         parts = (part[:, columns].astype(np.float32) for part in (both.logits, expected, weights))
         change, shift = _minimise(Problem(both.features, *parts), task, _usable_features(lesson.readings.features))
@@ -126,20 +114,16 @@ def _unchanged(task: Task, features: int, old: int, count: int) -> Correction:
     return Correction(carry, np.zeros((features, count), np.float32), bias)
 
 
-def _open_labels(lesson: Lesson, logits: Floats, manifest: Manifest, old: int) -> Integers:
+def _open_labels(lesson: Lesson, start: Correction, manifest: Manifest) -> Integers:
     """The labels that may change. Where labels are independent, one that is right on every row stays as it is."""
-    columns = np.arange(len(manifest.labels))
     if manifest.task != "multilabel":
-        return columns
-    given = expit(logits) >= np.array([manifest.thresholds[label] for label in manifest.labels])
-    starts = np.unique(lesson.owners, return_index=True)[1]
-    pooled = np.where(_needs_all(manifest), *(join.reduceat(given, starts) for join in (np.minimum, np.maximum)))
-    return columns[(pooled != lesson.expected[starts]).any(axis=0) | (columns >= old)]
+        return np.arange(len(manifest.labels))
+    return np.flatnonzero((lesson.answers(manifest, start) != lesson.targets.values).any(axis=0))
 
 
 def _needs_all(manifest: Manifest) -> Array:
     """A text is neutral only if all its sentences are, while one sentence is enough for any other label."""
-    return np.array(manifest.labels) == NEUTRAL
+    return np.isin(manifest.labels, NEUTRAL)
 
 
 def _shares(lesson: Lesson, correction: Correction, manifest: Manifest) -> Floats:
@@ -152,7 +136,7 @@ def _shares(lesson: Lesson, correction: Correction, manifest: Manifest) -> Float
     else:  # a text's scores are a mean, so most of its sentences have to agree
         closeness, shared = np.ones_like(scores) * (0.5 + (scores * lesson.expected).sum(axis=1, keepdims=True)), True
     closeness = closeness.astype(np.float64) + 1e-6
-    totals = np.zeros((lesson.owners.max() + 1, scores.shape[1]))
+    totals = np.zeros(lesson.targets.values.shape)
     np.add.at(totals, lesson.owners, closeness)
     return np.where(shared, closeness / totals[lesson.owners], 1)
 

@@ -16,7 +16,7 @@ from hypersinh.store.model import Model
 from hypersinh.text.passages import Passages
 
 from .console import markdown_table, track
-from .examples import Examples, Picture, picture_pixels
+from .examples import Examples, picture_pixels
 from .gathering import read_for_model
 from .options import Columns
 from .scoring import Scores, decide, score
@@ -71,25 +71,23 @@ def evaluate_model(
     manifest = model.manifest
     examples = read_for_model(Path(data), manifest, Columns(text_column, file_column, label_column), prefer="test")
     targets = encode_targets(examples, manifest.task, manifest.labels)
-    scores = score_inputs(model, examples.inputs)
+    [scores] = score_inputs([model], examples.inputs)
     found = score(manifest.task, manifest.labels, targets.values, decide(scores, manifest))
     worst = _mistakes(examples, targets, scores, manifest, mistakes)
     return Evaluation(found.rows, found.summary, found.per_label, str(model.version), worst)
 
 
-def score_inputs(model: Model, inputs: Sequence[Any]) -> Floats:
-    return score_texts(model, inputs) if model.manifest.input == "text" else score_pictures(model, inputs)
-
-
-def score_texts(model: Model, texts: Sequence[str]) -> Floats:
-    starts = track(range(0, len(texts), ROWS_PER_PASS), "Scoring")
-    return np.concatenate([model.score_passages(Passages(texts[s : s + ROWS_PER_PASS]))[1] for s in starts])
-
-
-def score_pictures(model: Model, pictures: Sequence[Picture]) -> Floats:
-    starts = track(range(0, len(pictures), ROWS_PER_PASS), "Scoring")
-    batches = ([picture_pixels(picture, model.shape) for picture in pictures[s : s + ROWS_PER_PASS]] for s in starts)
-    return np.concatenate([model.score_images(batch) for batch in batches])
+def score_inputs(models: Sequence[Model], inputs: Sequence[Any]) -> list[Floats]:
+    """Each model's scores for texts or pictures. Models that share an encoder share its work."""
+    passes = []
+    for start in track(range(0, len(inputs), ROWS_PER_PASS), "Scoring"):
+        batch = inputs[start : start + ROWS_PER_PASS]
+        if models[0].manifest.input == "text":
+            passages = Passages(batch)
+            passes.append([model.score_passages(passages)[1] for model in models])
+        else:
+            passes.append([m.score_images([picture_pixels(picture, m.shape) for picture in batch]) for m in models])
+    return [np.concatenate(scores) for scores in zip(*passes, strict=True)]
 
 
 def _mistakes(

@@ -7,16 +7,18 @@ import numpy as np
 
 from hypersinh.arrays import Array, Integers
 from hypersinh.engines import load_keras
-from hypersinh.store.manifest import KERAS_FILE, WordFeatures
+from hypersinh.store.manifest import KERAS_FILE, Manifest, WordFeatures
 from hypersinh.store.model import Model
 from hypersinh.text.passages import Passages
 from hypersinh.text.words import bucket_ids, ngram_hashes, pad_ids
 
 from .console import track
+from .correction import Lesson
 from .datasets import text_contents
-from .examples import picture_pixels, read_texts
+from .examples import Examples, picture_pixels, read_texts
 from .memory import Memory
 from .readout import Readings, Readout
+from .targets import encode_targets
 
 REPLAY_FILE = "replay.csv"
 ROWS_PER_PASS = 128
@@ -28,6 +30,10 @@ class Parent:
         self.model, self.folder = model, model.version.folder
         self.readout = Readout(load_keras(self.folder / KERAS_FILE), model.manifest)
         self.memory = Memory.load(self.folder)
+
+    def lesson(self, examples: Examples[Any], manifest: Manifest) -> Lesson:
+        """`manifest` is the new version's."""
+        return Lesson(*self.read(examples.inputs), encode_targets(examples, manifest.task, manifest.labels))
 
     def read(self, inputs: Sequence[Any]) -> tuple[Readings, Integers]:
         """A reading of each input or of each of its sentences, and the input that each belongs to."""

@@ -70,7 +70,7 @@ def _read_folders(root: Path) -> Examples[Picture]:
 
 def _read_arrays(path: Path) -> dict[Part, Examples[Picture]]:
     try:
-        with np.lib.npyio.NpzFile(path) as arrays:
+        with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as arrays:
             keys = {key.lower(): key for key in arrays}
             parts = {
                 part: _pair_up(arrays[keys[x]], arrays[keys[y]], f"{path.name}, {keys[y]}")

@@ -12,18 +12,15 @@ from hypersinh.arrays import Array
 from hypersinh.store.catalogue import Catalogue
 from hypersinh.store.folders import Store, Version
 from hypersinh.store.manifest import Manifest
-from hypersinh.store.model import Model
 
+from .comparison import Comparison, Contest
 from .console import markdown_table, say, show_markdown
 from .evaluation import score_inputs
 from .examples import Examples, read_texts
-from .scoring import TITLES, Scores, decide, score
-from .targets import encode_targets, is_guarded, label_key, listed, merge_labels
+from .scoring import decide
+from .targets import encode_targets, label_key, listed, merge_labels
 
 CHECK_FILE = "check.csv"
-CHECK_ALLOWANCE = 0.01
-MEASURES = {"binary": "accuracy", "multiclass": "accuracy", "multilabel": "f1", "regression": "r2"}
-ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -39,21 +36,10 @@ class Evidence:
     """Its cross-validated answers, if it went on to learn the held-out rows."""
 
 
-@dataclass(frozen=True)
-class Comparison:
-    rows: str
-    measure: str
-    old: float
-    new: float
-    allowance: float = 0
-
-    @property
-    def holds(self) -> bool:
-        return self.new >= self.old - self.allowance - ROUNDING
-
-    def cells(self) -> list[object]:
-        rule = f"at most {self.allowance:g} lower" if self.allowance else "no lower"
-        return [self.rows, self.measure, self.old, self.new, rule, "holds" if self.holds else "fails"]
+def check_sets(version: Version, given: Examples[Any] | None) -> dict[str, Examples[Any]]:
+    """By title."""
+    carried = {"check set": read_texts(file)} if (file := version.folder / CHECK_FILE).exists() else {}
+    return carried | ({"given check set": given} if given else {})
 
 
 def turn(store: Store, name: str) -> AbstractContextManager[object]:
@@ -71,11 +57,7 @@ def promote(catalogue: Catalogue, version: Version, evidence: Evidence) -> bool:
         if comparisons:
             header = ["Rows", "Measure", str(rival), str(version), "Rule", "Result"]
             show_markdown(markdown_table(header, [comparison.cells() for comparison in comparisons]))
-        faults = [
-            f"lowers {c.measure[0].lower()}{c.measure[1:]} on the {c.rows.split(' (')[0].lower()}"
-            for c in comparisons
-            if not c.holds
-        ]
+        faults = [comparison.fault() for comparison in comparisons if not comparison.holds]
         corrects = evidence.parent is not None and evidence.parent.name == version.name
         return settle(store, version, faults, may_add_labels=corrects)
 
@@ -107,47 +89,28 @@ def _kind(manifest: Manifest) -> tuple[str, str]:
 
 
 def _compare(catalogue: Catalogue, rival: Version, version: Version, evidence: Evidence) -> Iterator[Comparison]:
+    """Both versions answer as the service would."""
     before, after = rival.manifest(), version.manifest()
     if _kind(before) != _kind(after) or (after.task == "regression" and before.labels != after.labels):
         return
-    old, new = catalogue.load(rival), catalogue.load(version)
-    labels = merge_labels(before.labels, after.labels)
-    if held_out := evidence.held_out:
-        pair = _scores(old, held_out, labels), _scores(new, held_out, labels, answers=evidence.answers)
-        yield from _measures("Held-out rows", *pair, after, 0)
+    models, labels = [catalogue.load(rival), catalogue.load(version)], merge_labels(before.labels, after.labels)
 
-    checks = {"Given check set": evidence.check}
-    if (rival.folder / CHECK_FILE).exists():
-        checks["Check set"] = read_texts(rival.folder / CHECK_FILE)
+    def contest(examples: Examples[Any], answers: Array | None = None) -> Contest:
+        old, new = score_inputs(models, examples.inputs)
+        new = decide(new, after) if answers is None else answers
+        aligned = _align(decide(old, before), before.labels, labels), _align(new, after.labels, labels)
+        return Contest(encode_targets(examples, after.task, labels), *aligned)
+
+    if evidence.held_out:
+        yield from contest(evidence.held_out, evidence.answers).on_held_out()
+    checks = check_sets(rival, evidence.check)
     for title, check in checks.items():
-        if check:  # it asks what was kept, so gains on new labels must not make up for losses
-            pair = _scores(old, check, labels, len(before.labels)), _scores(new, check, labels, len(before.labels))
-            yield from _measures(title, *pair, after, CHECK_ALLOWANCE)
-    if evidence.parent and not any(checks.values()):
+        yield from contest(check).on_check(title, len(before.labels))
+    if evidence.parent and not checks:
         say(f"{rival} has no check set, so nothing measures what it knew before. Give one with --check.")
 
 
-def _measures(
-    title: str, old: Scores | None, new: Scores | None, manifest: Manifest, allowance: float
-) -> Iterator[Comparison]:
-    if not old or not new:
-        return
-    rows, measure = f"{title} ({new.rows:,})", MEASURES[manifest.task]
-    yield Comparison(rows, TITLES[measure], old.summary[measure], new.summary[measure], allowance)
-    for label, scores in old.per_label.items():
-        if is_guarded(label) and scores.get("rows"):
-            yield Comparison(rows, f"{label} recall", scores["recall"], new.per_label[label]["recall"])
-
-
-def _scores(
-    model: Model, examples: Examples[Any], labels: list[str], asked: int | None = None, answers: Array | None = None
-) -> Scores | None:
-    """Over the first `asked` of `labels`, which may be more than the model has. None if no row is about them."""
-    manifest = model.manifest
-    if answers is None:
-        answers = decide(score_inputs(model, examples.inputs), manifest)
+def _align(answers: Array, own: list[str], labels: list[str]) -> Array:
     keys, aligned = list(map(label_key, labels)), np.zeros((len(answers), len(labels)))
-    aligned[:, [keys.index(label_key(label)) for label in manifest.labels]] = answers
-    expected = encode_targets(examples, manifest.task, labels).values[:, :asked]
-    rows = expected.any(axis=1) | (manifest.task in ("multilabel", "regression"))
-    return score(manifest.task, labels[:asked], expected[rows], aligned[rows, :asked]) if rows.any() else None
+    aligned[:, [keys.index(label_key(label)) for label in own]] = answers
+    return aligned

@@ -3,25 +3,25 @@
 Every row is learnt. Its scores come from cross-validation, in which each row is held out once.
 """
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hypersinh.arrays import Floats, Integers
+from hypersinh.arrays import Array, Integers
 from hypersinh.cli.options import flag
 from hypersinh.errors import InputError
 from hypersinh.store.catalogue import Catalogue
 from hypersinh.store.manifest import Manifest
 from hypersinh.store.model import Model
-from hypersinh.text.pooling import MIXED, SIDES, pool_scores
+from hypersinh.text.pooling import MIXED, SIDES
 
 from . import plots
 from .cards import Card
+from .comparison import Contest
 from .console import say, track
-from .correction import Lesson, activate, choose_caution, solve
+from .correction import Lesson, solve
 from .datasets import text_contents
 from .examples import Examples
 from .finishing import Finished
@@ -29,64 +29,60 @@ from .gathering import read_for_model
 from .memory import MEMORY_FILE, Memory
 from .options import Hyperparameters, ImageOptions, Options, TextOptions
 from .parent import REPLAY_FILE, Parent
-from .promotion import CHECK_FILE, Evidence
-from .readout import Correction
-from .scoring import decide, score
+from .promotion import CHECK_FILE, Evidence, check_sets
+from .readout import Correction, Readings
+from .scoring import score
 from .splits import deal_folds, find_families
-from .targets import Targets, check_counts, encode_targets, found_labels, label_key, listed, merge_labels
+from .targets import check_counts, encode_targets, found_labels, label_key, listed, merge_labels
 from .workspace import fingerprint
 
 FOLDS = 5
-NEW_THRESHOLD = 0.4
+CAUTIONS = (1, 2, 4, 8, 16)
+UNCHECKED_CAUTION = 2
+SPARE_SHARE = 0.5  # of the allowance, since a choice made on a check set flatters its score there
+LEAST_LEARNT = 0.75
+NEW_THRESHOLD = 0.3  # under a half, since anchors that have the new label unasked pull its scores down
 UNUSED = (*Hyperparameters._fields, "validation", "features", "image_size", "mirror")
 
 
 def retrain(data: Path, options: TextOptions | ImageOptions, catalogue: Catalogue) -> tuple[Finished, Evidence]:
     model = _find_parent(options, catalogue)
     examples = _without_mixed(read_for_model(data, model.manifest, options.columns, "train"), model.manifest)
-    manifest, targets = _extend(model, examples)
+    manifest = _extend(model, examples)
     test, check = (_read_scored(path, manifest, options) for path in (options.test, options.check))
 
     parent = Parent(model)
-    readings, owners = parent.read(examples.inputs)
-    lesson = Lesson(readings, owners, targets.values[owners])
+    lesson = parent.lesson(examples, manifest)
     contents: Sequence[str | bytes] = (
-        text_contents(examples.inputs) if manifest.input == "text" else list(map(fingerprint, readings.features))
+        text_contents(examples.inputs) if manifest.input == "text" else list(map(fingerprint, lesson.readings.features))
     )
     anchors = parent.anchors(set(contents))
-    if not anchors and manifest.task != "regression" and targets.values[:, len(model.manifest.labels) :].any(1).all():
+    if not anchors and lesson.targets.values[:, len(model.manifest.labels) :].any(axis=1).all():
         raise InputError(f"{model.version} keeps nothing of its training data. Add rows of its own labels as well.")
-
-    caution = choose_caution(lesson, anchors, manifest)
-    learn = partial(solve, anchors=anchors, manifest=manifest, caution=caution)
-    correction = learn(lesson)
-    if test:
-        held_out, (seen, rows) = test, parent.read(test.inputs)
-        logits = correction(seen).logits
-    else:
-        held_out, seen, rows = examples, readings, owners
-        folds = deal_folds(targets, find_families(contents, examples.groups), FOLDS)
-        logits = _cross_validate(lesson, learn, folds)
-    answers = decide(_pooled(logits, rows, manifest), manifest)
-    learnt = decide(_pooled(correction(readings).logits, owners, manifest), manifest)
+    checks = [parent.lesson(rows, manifest) for rows in check_sets(model.version, check).values()]
+    caution, correction = _learn(lesson, anchors, checks, model.manifest, manifest)
     if manifest.task != "regression":
-        say(
-            f"It now gives {(learnt == targets.values).all(axis=1).sum():,} of the {len(examples):,} rows their labels."
-        )
+        right = (lesson.answers(manifest, correction) == lesson.targets.values).all(axis=1).sum()
+        say(f"It now gives {right:,} of the {len(examples):,} rows exactly their labels.")
 
-    results = manifest.task, manifest.labels, encode_targets(held_out, manifest.task, manifest.labels).values
-    scores, before = score(*results, answers), decide(_pooled(seen.logits, rows, model.manifest), model.manifest)
-    baseline = score(*results, np.pad(before, ((0, 0), (0, len(manifest.labels) - before.shape[1]))))
+    held_out = parent.lesson(test, manifest) if test else lesson
+    if test:
+        answers = held_out.answers(manifest, correction)
+    else:
+        folds = deal_folds(lesson.targets, find_families(contents, examples.groups), FOLDS)
+        answers = _cross_validate(lesson, folds, anchors, manifest, caution)
+    results = manifest.task, manifest.labels, held_out.targets.values
+    scores, baseline = score(*results, answers), score(*results, held_out.answers(model.manifest))
+
     card = _card(parent, len(examples), cross_validated=not test)
     card.sections["Test scores"] = scores.tables({str(model.version): baseline})
     card.pictures["confusion"] = plots.confusion(*results, answers)
     kept = parent.memory.corrected(correction) if parent.memory else None
-    memory = Memory.join([kept, Memory.of(correction(readings), manifest)])
+    memory = Memory.join([kept, Memory.of(correction(lesson.readings), manifest)])
     card.files[MEMORY_FILE] = memory.to_bytes() if memory else b""
-
     network, sample = parent.readout.corrected(correction, manifest.task), parent.prepare(examples.inputs[:16])[0]
     finished = Finished(network, manifest.model_copy(update={"scores": scores.summary}), card, scores, sample)
-    return finished, Evidence(held_out, check, model.version, answers)
+    return finished, Evidence(test or examples, check, model.version, answers)
 
 
 def _find_parent(options: Options, catalogue: Catalogue) -> Model:
@@ -116,8 +112,8 @@ def _without_mixed(examples: Examples[Any], manifest: Manifest) -> Examples[Any]
     return kept
 
 
-def _extend(parent: Model, examples: Examples[Any]) -> tuple[Manifest, Targets]:
-    """The parent's manifest with any new labels, and the targets for those labels."""
+def _extend(parent: Model, examples: Examples[Any]) -> Manifest:
+    """The parent's manifest with any new labels."""
     old = parent.manifest
     labels = old.labels if old.task == "regression" else merge_labels(old.labels, found_labels(examples))
     added = labels[len(old.labels) :]
@@ -127,10 +123,7 @@ def _extend(parent: Model, examples: Examples[Any]) -> tuple[Manifest, Targets]:
     kept = old.model_dump(include={"input", "preparation", "unit", "uncertain_below"})
     thresholds = dict.fromkeys(added, NEW_THRESHOLD) if old.task == "multilabel" else {}
     training = {**old.training, "from": str(parent.version)}
-    manifest = Manifest(
-        **kept, task=targets.task, labels=labels, thresholds=old.thresholds | thresholds, training=training
-    )
-    return manifest, targets
+    return Manifest(**kept, task=targets.task, labels=labels, thresholds=old.thresholds | thresholds, training=training)
 
 
 def _read_scored(path: Path | None, manifest: Manifest, options: Options) -> Examples[Any] | None:
@@ -141,26 +134,48 @@ def _read_scored(path: Path | None, manifest: Manifest, options: Options) -> Exa
     return examples
 
 
-def _cross_validate(lesson: Lesson, learn: Callable[[Lesson], Correction], folds: Integers) -> Floats:
-    """Each reading's logits from a correction that never saw its row."""
+def _learn(
+    lesson: Lesson, anchors: Readings | None, checks: list[Lesson], old: Manifest, new: Manifest
+) -> tuple[float, Correction]:
+    """The boldest correction that the check sets bear with room to spare, or else bear at all.
+
+    One that no longer learns the rows is never chosen, so corrections that do harm fail the check in the open.
+    """
+    if not checks:
+        return UNCHECKED_CAUTION, solve(lesson, anchors, new, UNCHECKED_CAUTION)
+    tried: list[tuple[bool, float, Correction]] = []
+    for caution in track(CAUTIONS, "Correcting"):
+        correction = solve(lesson, anchors, new, caution)
+        if tried and _learnt_share(lesson, correction, old, new) < LEAST_LEARNT:
+            break
+        contests = (Contest(check.targets, check.answers(old), check.answers(new, correction)) for check in checks)
+        comparisons = [found for contest in contests for found in contest.on_check("", len(old.labels))]
+        if all(comparison.within(SPARE_SHARE) for comparison in comparisons):
+            return caution, correction
+        tried.append((all(comparison.holds for comparison in comparisons), caution, correction))
+    return max(tried, key=lambda attempt: attempt[0])[1:]
+
+
+def _learnt_share(lesson: Lesson, correction: Correction, old: Manifest, new: Manifest) -> float:
+    """Of the labels that the parent missed, the share now given. For regression, of its error, the share now gone."""
+    expected, versions = lesson.targets.values, (lesson.answers(old), lesson.answers(new, correction))
+    before, after = (np.abs(expected - answers)[(expected != 0) | (new.task == "regression")] for answers in versions)
+    return float(1 - after.sum() / before.sum()) if before.any() else 1
+
+
+def _cross_validate(
+    lesson: Lesson, folds: Integers, anchors: Readings | None, manifest: Manifest, caution: float
+) -> Array:
+    """Each row's answers from a correction that never saw it."""
     if not folds.any():
         raise InputError(
-            "All the rows are one text, image or group, so none can be held out. Add more, or give --test."
+            "The rows are all one text, image or group, so none can be held out. Add more, or give --test."
         )
-    logits = np.zeros(lesson.expected.shape, np.float32)
+    answers = np.zeros_like(lesson.targets.values)
     for fold in track(np.unique(folds), "Cross-validating"):
-        correction = learn(lesson.of_rows(folds != fold))
-        logits[folds[lesson.owners] == fold] = correction(lesson.of_rows(folds == fold).readings).logits
-    return logits
-
-
-def _pooled(logits: Floats, owners: Integers, manifest: Manifest) -> Floats:
-    """Scores for each row, as the service would give them."""
-    scores = activate(logits, manifest.task)
-    if manifest.unit == "whole":
-        return scores
-    rows = np.split(scores, np.flatnonzero(np.diff(owners)) + 1)
-    return np.array([pool_scores(row, manifest.labels, multilabel=manifest.task == "multilabel") for row in rows])
+        correction = solve(lesson.of_rows(folds != fold), anchors, manifest, caution)
+        answers[folds == fold] = lesson.of_rows(folds == fold).answers(manifest, correction)
+    return answers
 
 
 def _card(parent: Parent, rows: int, *, cross_validated: bool) -> Card:

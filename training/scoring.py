@@ -50,7 +50,8 @@ def decide(scores: Floats, manifest: Manifest) -> Array:
         return scores
     if manifest.task == "multilabel":
         return scores >= np.array([manifest.thresholds[label] for label in manifest.labels])
-    return np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None]
+    best: Array = np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None]
+    return best
 
 
 def score(task: Task, labels: list[str], expected: Floats, answers: Array) -> Scores:

@@ -100,7 +100,7 @@ class Search:
 
     def choices(self, parameters: dict[str, Any]) -> Hyperparameters:
         """Rounded before they are used, so that a short command repeats them exactly."""
-        rounded = {k: float(f"{v:.3g}") if isinstance(v, float) else v for k, v in parameters.items()}
+        rounded: dict[str, Any] = {k: float(f"{v:.3g}") if isinstance(v, float) else v for k, v in parameters.items()}
         return self._start._replace(**rounded)
 
     def _completed(self) -> list[FrozenTrial]:

@@ -45,7 +45,7 @@ def split_rows(
     share = min(0.15 if len(pool) < 2_000 else 0.1, MAX_HELD_OUT / max(1, len(pool)))
     needed = [side for side in (VALIDATION, TEST) if side not in sides]
     if len(pool):
-        lots = np.array([_lot(contents[row], seed) for row in pool])
+        lots = np.array([_lot(contents[row], seed) for row in pool.tolist()])
         sides[pool] = _draw(_strata(targets, pool), families[pool], lots, needed, share)
     split = Split(*(np.flatnonzero(sides == side) for side in (TRAIN, VALIDATION, TEST)))
     if not all(map(len, split)):
@@ -80,7 +80,8 @@ def _strata(targets: Targets, rows: Integers) -> Integers:
     """Each row's rarest label, numbered from the rarest up. For regression, its quantile."""
     values = targets.values[rows]
     if targets.task == "regression":
-        return values[:, 0].argsort(kind="stable").argsort() * min(10, max(1, len(rows) // 20)) // len(rows)
+        ranks: Integers = values[:, 0].argsort(kind="stable").argsort()
+        return ranks * min(10, max(1, len(rows) // 20)) // len(rows)
     by_rarity = values[:, values.sum(axis=0).argsort(kind="stable")] > 0
     return np.where(by_rarity.any(axis=1), by_rarity.argmax(axis=1), by_rarity.shape[1])
 

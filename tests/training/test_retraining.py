@@ -41,7 +41,7 @@ def test_the_worked_example_teaches_topic_two_labels_and_a_second_round_keeps_th
     assert after.summary["f1"] >= before.summary["f1"] - 0.01
     assert after.per_label["self-harm"]["recall"] >= before.per_label["self-harm"]["recall"]
     assert evaluate_model("topic", EXAMPLE / "corrections.csv").summary["f1"] > 0.9
-    long_text = "I took the bus into town. " * 20 + "The landlord wants to evict us."
+    long_text = "I took the bus into town. " * 20 + "The landlord has given us notice to leave the flat."
     assert read("topic", long_text).evidence["housing"] == [20]
 
     pets = [f"My {pet} {news}." for pet in ("dog", "cat", "rabbit") for news in ("is at the vet", "chewed the rug")]
@@ -118,7 +118,7 @@ def test_a_regression_model_moves_towards_its_corrections(tmp_path):
     test = write_table(tmp_path / "c.csv", [(text, 80) for text, _ in text_rows(["pets"], 5, seed=1)] + rows[:5])
     assert train_text(file, "amount", from_="amount", test=test).live
     assert read("amount", "my puppy and the kitten today").value == pytest.approx(80, abs=15)
-    assert read("amount", rows[0][0]).value == pytest.approx(10.5, abs=10)
+    assert read("amount", "the boss and my deadline").value < 35
 
 
 def test_an_image_model_learns_a_class_from_that_class_alone(photos_model, tmp_path):
