@@ -26,7 +26,8 @@ if TYPE_CHECKING:  # the file readers load on first use, so that classifying sta
 # Rough costs on one core, by which a gate tells quick work from slow.
 SECONDS_PER_CHARACTER = 4e-5
 SECONDS_PER_MEGAPIXEL = 0.015
-SECONDS_PER_IMAGE = 0.01
+SECONDS_PER_IMAGE = 0.001
+SECONDS_PER_FACE_SEARCH = 0.06
 SECONDS_TO_TAKE_IN = 0.1  # a transcript or a journal
 
 
@@ -55,7 +56,7 @@ class Analyser:
 
     def image(self, image: bytes, model: str | None = None, *, detect: bool = True) -> ImageResult:
         chosen, photo = self._image_model(model), self._open(image)
-        with self.gate(_image_seconds([photo])):
+        with self.gate(_image_seconds([photo], chosen, detect)):
             return read_photos([prepare_photo(photo, chosen, detect=detect)], chosen)[0]
 
     def images(self, images: Sequence[bytes], model: str | None = None, *, detect: bool = True) -> ImageBatch:
@@ -63,7 +64,7 @@ class Analyser:
         if isinstance(images, bytes):
             raise InputError("images must be a list of images.", "images")
         chosen, opened = self._image_model(model), each(self._open, images)
-        with self.gate(_image_seconds(good(opened))):
+        with self.gate(_image_seconds(good(opened), chosen, detect)):
             prepared = fill(opened, each(lambda photo: prepare_photo(photo, chosen, detect=detect), good(opened)))
             return ImageBatch(results=fill(prepared, read_photos(good(prepared), chosen)))
 
@@ -94,7 +95,7 @@ class Analyser:
             spoken, clients = take_turns(turns, client, self.settings)
             speakers, stills = find_speakers(spoken, clients), take_frames(frames, spoken, self.settings)
         face_model = self.catalogue.snapshot().models.get(EXPRESSION) if stills else None
-        with self.gate(_image_seconds([photo for _, photo in stills])):
+        with self.gate(_image_seconds([photo for _, photo in stills], face_model, detect) if face_model else 0):
             readings = self._read_texts([turn.text for turn in spoken], models)
             seen = see_frames(stills, face_model, detect=detect) if face_model else None
         result = analyse_transcript(spoken, readings, speakers, client_guessed=not clients)
@@ -171,5 +172,6 @@ class Analyser:
         return model
 
 
-def _image_seconds(photos: Sequence[Photo]) -> float:
-    return sum(SECONDS_PER_IMAGE + SECONDS_PER_MEGAPIXEL * photo.megapixels for photo in photos)
+def _image_seconds(photos: Sequence[Photo], model: Model, detect: bool) -> float:
+    each_image = SECONDS_PER_FACE_SEARCH if detect and model.manifest.input == "face" else SECONDS_PER_IMAGE
+    return sum(each_image + SECONDS_PER_MEGAPIXEL * photo.megapixels for photo in photos)

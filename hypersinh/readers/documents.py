@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from hypersinh.errors import InputError, UnsupportedFormatError, check_limit
 from hypersinh.readers.office import unpack, word_text
-from hypersinh.readers.tables import Table, read_table
+from hypersinh.readers.tables import DELIMITERS, Table, read_table
 from hypersinh.settings import Settings
 
 SUBTITLES = (".vtt", ".srt")
@@ -37,6 +37,8 @@ class Document:
             check_limit("file", data.count(b"[") + data.count(b"{"), 50 * settings.max_turns, "lists and objects")
         if self.suffix in (".csv", ".tsv", ".jsonl"):
             check_limit("file", max(data.count(b"\n"), data.count(b"\r")), SHEET_ROWS, "lines")
+        if self.suffix in TABLES and self.suffix != ".xlsx":
+            check_limit("file", sum(map(data.count, DELIMITERS.encode())), 5 * SHEET_ROWS, "separators")
 
     @classmethod
     def open(cls, path: Path, settings: Settings) -> Self:

@@ -4,7 +4,7 @@ import datetime
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,8 @@ from hypersinh.report.wording import clock, day
 from hypersinh.timeline.readings import has_tone, tone_of
 from hypersinh.timeline.results import EntryResult, Passage, Shift, TurnResult
 
-MOST_TICKS = 6
+MOST_TICKS = 7
+OVERLAP_SECONDS = 90
 LINE_POINTS = 60
 SECOND_STEPS = (5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
 DAY_STEPS = (1, 2, 7, 14, 28, 56, 91, 182)
@@ -65,8 +66,10 @@ def _axis(passages: Sequence[Passage]) -> tuple[list[float], tuple[int, ...], Ca
         with_year = days[-1] - days[0] > 300
         return places, DAY_STEPS, lambda ordinal: day(datetime.date.fromordinal(ordinal), year=with_year)
     starts = [p.start for p in passages if isinstance(p, TurnResult) and p.start is not None]
-    if len(starts) == len(passages) and starts == sorted(starts) and starts[0] < starts[-1]:
-        return starts, SECOND_STEPS, clock
+    latest = list(accumulate(starts, max))  # people talk over each other, so times may be a little out of order
+    in_order = all(so_far - start <= OVERLAP_SECONDS for so_far, start in zip(latest, starts, strict=True))
+    if len(starts) == len(passages) and in_order and latest[0] < latest[-1]:
+        return latest, SECOND_STEPS, clock
     return [passage.index + 1 for passage in passages], TURN_STEPS, "Turn {}".format
 
 

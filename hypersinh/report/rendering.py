@@ -16,11 +16,14 @@ from hypersinh.results import ImageResult, Prediction, SentenceResult, TextResul
 from hypersinh.spreadsheet import as_text
 from hypersinh.timeline.mismatches import time_span
 from hypersinh.timeline.readings import SENTIMENT, has_tone, is_filler, is_foreign, labels_of
-from hypersinh.timeline.results import JournalResult, TranscriptResult
+from hypersinh.timeline.results import JournalResult, Theme, TranscriptResult
+from hypersinh.timeline.shifts import SHORTEST_RUN
 from hypersinh.timeline.summary import READ_FIRST, can_flag, flagged_sentences
 from hypersinh.vision.photo import Photo
 
 PICTURE_SIDE = 1200  # pixels
+MAIN_TOPICS = 6
+RECURRING = 5  # sentences
 
 STYLE = "".join((files(__package__) / "styles" / name).read_text("utf-8") for name in ("base.css", "report.css"))
 STYLE_HASH = f"'sha256-{base64.b64encode(hashlib.sha256(STYLE.encode()).digest()).decode()}'"
@@ -58,6 +61,7 @@ def render(result: TranscriptResult | JournalResult) -> str:
         result=result,
         passages=passages,
         chart=lay_out(passages, result.shifts),
+        main_topics=_main_topics(result.summary.topics),
         predictions=passages[0].predictions,
     )
 
@@ -80,6 +84,11 @@ def render_photo(image: bytes, result: ImageResult, max_megapixels: float) -> st
         picture=base64.b64encode(jpeg.getvalue()).decode(),
         predictions=result.faces[0].predictions if result.faces else result.predictions,
     )
+
+
+def _main_topics(topics: list[Theme]) -> list[Theme]:
+    """Beside a topic that keeps coming up, a single sentence is a passing mention, and often a misreading."""
+    return [topic for topic in topics[:MAIN_TOPICS] if topic.sentences > 1 or topics[0].sentences < RECURRING]
 
 
 def _pieces(text: str, result: TextResult) -> Iterator[Piece]:
@@ -112,6 +121,7 @@ _TEMPLATES.globals.update(
     style=STYLE,
     policy=POLICY,
     read_first=READ_FIRST,
+    shortest_run=SHORTEST_RUN,
     wording=wording,
     pieces=_pieces,
     best_scores=_best_scores,

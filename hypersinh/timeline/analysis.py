@@ -11,6 +11,8 @@ from hypersinh.timeline.results import EntryResult, JournalResult, Speaker, Tran
 from hypersinh.timeline.shifts import find_shifts
 from hypersinh.timeline.summary import summarise
 
+LASTING_SHARE = 0.1  # of a session, so that greetings and goodbyes make no shift
+
 
 def analyse_transcript(
     turns: Sequence[Turn], readings: Sequence[TextResult], speakers: Mapping[str, Speaker], *, client_guessed: bool
@@ -31,7 +33,7 @@ def analyse_transcript(
         summary=summary,
         speakers=list(speakers.values()),
         client_guessed=client_guessed,
-        shifts=find_shifts(results),
+        shifts=find_shifts(results, LASTING_SHARE),
         mismatches=[],
         frames_compared=0,
         turns=results,

@@ -7,6 +7,7 @@ from hypersinh.text.language import is_english
 from hypersinh.text.pooling import SIDES
 
 SENTIMENT, EMOTION, TOPIC = "sentiment", "emotion", "topic"
+FULL_THOUGHT = 12  # different words
 
 Read = TextResult | SentenceResult
 
@@ -23,6 +24,12 @@ _MARKS = re.compile(r"[\s.,!?…'\"“”’()\-–—]*")
 def is_filler(text: str) -> bool:
     """is_filler("Mm-hmm. [laughs] Yeah, okay.")  # True"""
     return bool(_MARKS.fullmatch(_FILLER.sub("", text)))
+
+
+def fullness(text: str) -> float:
+    """From 0 to 1. A few words, a question or a sentence that breaks off say little when quoted alone."""
+    whole = not text.startswith(("-", "–", "—")) and not text.endswith(("-", "–", "—", "?"))
+    return min(1, len(set(text.lower().split())) / FULL_THOUGHT) * (1 if whole else 0.6)
 
 
 def is_foreign(text: str, read: Read) -> bool:

@@ -10,6 +10,7 @@ from hypersinh.timeline.readings import (
     EMOTION,
     SENTIMENT,
     TOPIC,
+    fullness,
     has_tone,
     is_filler,
     is_foreign,
@@ -21,20 +22,12 @@ from hypersinh.timeline.results import Balance, Flag, Passage, Quotation, Summar
 
 READ_FIRST = ("self-harm", "abuse")
 QUOTATIONS = 4
-FULL_THOUGHT = 12  # words
 TELLING_FROM = 0.35
 
 
 class Sentence(NamedTuple):
     quotation: Quotation
     read: SentenceResult
-
-    @property
-    def fullness(self) -> float:
-        """From 0 to 1. A few words, or a sentence that breaks off, say little out of context."""
-        text = self.quotation.text
-        whole = text[0].isalnum() and not text.endswith(("-", "–", "—", "?"))
-        return min(1, len(set(text.lower().split())) / FULL_THOUGHT) * (1 if whole else 0.6)
 
 
 def summarise(passages: Sequence[Passage], notes: Sequence[str] = ()) -> Summary:
@@ -112,7 +105,12 @@ def _typical(sentences: Sequence[Sentence], model: str, label: str, used: set[st
 
     def worth(sentence: Sentence) -> float:
         fresh = 0.3 if sentence.quotation.text in used else 1
-        return score_of(sentence.read, model, label) * sentence.fullness * (2 + lean * tone_of(sentence.read)) * fresh
+        return (
+            score_of(sentence.read, model, label)
+            * fullness(sentence.quotation.text)
+            * (2 + lean * tone_of(sentence.read))
+            * fresh
+        )
 
     return max(sentences, key=worth).quotation
 
@@ -139,8 +137,8 @@ def _telling(sentence: Sentence) -> float:
     read = sentence.read
     topic = max((score_of(read, TOPIC, label) for label in labels_of(read, TOPIC)), default=0)
     if not has_tone(read):
-        return topic * sentence.fullness
-    return abs(tone_of(read)) * (0.6 + 0.4 * topic) * sentence.fullness
+        return topic * fullness(sentence.quotation.text)
+    return abs(tone_of(read)) * (0.6 + 0.4 * topic) * fullness(sentence.quotation.text)
 
 
 def _novelty(sentence: Sentence, chosen: Sentence) -> float:

@@ -47,6 +47,12 @@ def test_passages_to_read_first_come_first(analyser):
     assert places == sorted(places)
 
 
+def test_a_reply_that_is_flagged_too_is_shown_once(analyser):
+    said = {"Counsellor": "Have you thought about suicide?", "Client": "I want to kill myself."}
+    text = Parsed(render(analyser.transcript([{"speaker": name, "text": said[name]} for name in said]))).text
+    assert text[: text.index("Timeline")].count(said["Client"]) == 1
+
+
 def test_words_and_names_stay_text(analyser):
     page = Parsed(render(analyser.transcript([{"speaker": MARKUP, "text": MARKUP}], MARKUP)))
     assert page.tags.isdisjoint({"script", "img"})

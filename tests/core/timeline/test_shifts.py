@@ -43,6 +43,14 @@ def test_a_journal_is_sorted_and_its_shift_described(tiny):
     assert shift.tone_before < -0.5 < 0.5 < shift.tone_after
 
 
+def test_goodbyes_are_no_shift_in_a_long_session(tiny):
+    texts = ["awful", "tuesday"] * 50 + ["lovely"] * 5
+    assert tiny.transcript([{"speaker": "Client", "text": text} for text in texts]).shifts == []
+    assert [shift.index for shift in tiny.journal([{"date": "2026-03-04", "text": text} for text in texts]).shifts] == [
+        100
+    ]
+
+
 def test_a_shift_skips_fillers_and_the_counsellor(tiny):
     turns = []
     for text in ["good"] * 6 + ["awful"] * 6:

@@ -1,4 +1,3 @@
-import base64
 import csv
 import io
 import json
@@ -14,20 +13,8 @@ DROP = """([name, text]) => {
   dataTransfer.items.add(new File([text], name));
   document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
 }"""
-# Records the example photo, whose left face smiles and whose right face does not, as a video.
-RECORD = """async (source) => {
-  const image = Object.assign(new Image(), { src: source });
-  await image.decode();
-  const canvas = Object.assign(document.createElement("canvas"), { width: image.width, height: image.height });
-  const recorder = new MediaRecorder(canvas.captureStream(), { mimeType: "video/webm;codecs=vp8" });
-  recorder.start();
-  for (let frame = 0; frame < 20; frame++) {
-    canvas.getContext("2d").drawImage(image, 0, 0);
-    await new Promise((resolve) => setTimeout(resolve, 100));
-  }
-  const { data } = await new Promise((resolve) => { recorder.ondataavailable = resolve; recorder.stop(); });
-  return [...new Uint8Array(await data.arrayBuffer())];
-}"""
+# The example photo for 20 seconds, in which the left face smiles and the right one is sad; then its mirror image.
+VIDEO = ROOT / "tests/service/browser/two_faces.webm"
 
 
 def press(page, name, role="button"):
@@ -160,11 +147,9 @@ def test_corrections_download_as_training_tables(page, tmp_path):
 
 
 def test_a_recording_is_sampled_in_the_browser(visit, serve):
-    page = visit(serve(max_frames=2))
-    photo = "data:image/jpeg;base64," + base64.b64encode((EXAMPLES / "photo.jpg").read_bytes()).decode()
-    video = bytes(page.evaluate(RECORD, photo))
+    page, video = visit(serve(max_frames=4)), VIDEO.read_bytes()
     said = "I feel utterly miserable and hopeless."
-    turns = [{"speaker": "Client", "text": said, "start": step / 4, "end": (step + 1) / 4} for step in range(3)]
+    turns = [{"speaker": "Client", "text": said, "start": start, "end": start + 15} for start in (2, 22)]
     choose(page, "Choose a file", "session.json", json.dumps(turns).encode())
 
     choose(page, "Add the recording", "broken.mp4", b"not a video", "video/mp4")
@@ -175,7 +160,8 @@ def test_a_recording_is_sampled_in_the_browser(visit, serve):
     )
     choose(page, "Add the recording", "session.webm", video, "video/webm")
     press(page, "Face 1")
-    expect(page.locator("#moments .theme")).to_have_count(2)
+    expect(page.locator("#moments .theme a")).to_have_attribute("href", "#p-0")
+    expect(page.locator("#moments")).to_contain_text("4 frames")
     expect(page.locator("#moments")).to_contain_text("words read as negative, while the expression reads as happiness")
     assert page.evaluate("sent.at(-1).get('file').name") == "file.json"
     assert page.evaluate("[...sent.at(-1).keys()]") == ["file", "frames", "client_face"]
@@ -183,7 +169,7 @@ def test_a_recording_is_sampled_in_the_browser(visit, serve):
 
     choose(page, "Change the recording", "session.webm", video, "video/webm")
     press(page, "Face 2")
-    expect(page.locator("#moments")).to_contain_text("did not clearly point different ways")
+    expect(page.locator("#moments .theme a")).to_have_attribute("href", "#p-1")
 
 
 def test_a_topic_only_service_with_a_key_and_a_small_limit(visit, serve):
