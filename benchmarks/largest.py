@@ -17,10 +17,6 @@ from benchmarks.servers import HYPERSINH, call, running
 SHORT_EVERY_SECONDS = 0.1
 
 
-def _prose(characters: int) -> str:
-    return inputs.entry(random.Random(characters), characters // 4)[:characters]
-
-
 def _image(mode: str, megapixels: float, form: str) -> bytes:
     side, file = int((megapixels * 1e6) ** 0.5), io.BytesIO()
     Image.open(io.BytesIO(inputs.face_photo(random.Random(0)))).convert(mode).resize((side, side), 0).save(file, form)
@@ -34,14 +30,14 @@ def _transcript() -> bytes:
     return call("/v1/transcript?format=html", {"turns": turns, "frames": frames})
 
 
+def _texts(make: Callable[[random.Random], str]) -> bytes:
+    return call("/v1/text/batch", {"texts": [make(random.Random(seed))[:200_000] for seed in range(5)]})
+
+
 CASES: dict[str, Callable[[], bytes]] = {
-    "prose": lambda: call("/v1/text/batch", {"texts": [_prose(200_000 - n) for n in range(5)]}),
-    "sentences": lambda: call(
-        "/v1/text/batch", {"texts": [" ".join(f"It is {n}, {m}." for n in range(8_000)) for m in range(5)]}
-    ),
-    "tokens": lambda: call(
-        "/v1/text/batch", {"texts": ["".join(random.Random(n).choices("abc,-+", k=200_000)) for n in range(5)]}
-    ),
+    "prose": lambda: _texts(lambda chance: inputs.entry(chance, 50_000)),
+    "sentences": lambda: _texts(lambda chance: " ".join(f"It is {chance.randrange(10**6)}." for _ in range(8_000))),
+    "tokens": lambda: _texts(lambda chance: ",".join(chance.choices("abcdef", k=100_000))),
     "transcript": _transcript,
     "png": lambda: call("/v1/image", _image("RGBA", 60, "PNG")),
     "photos": lambda: call("/v1/image/batch", {"images": [inputs.encoded(_image("RGB", 50, "JPEG"))] * 5}),
@@ -50,22 +46,18 @@ CASES: dict[str, Callable[[], bytes]] = {
 
 def main(case: Annotated[list[str] | None, typer.Option(help=f"Any of: {', '.join(CASES)}.")] = None) -> None:
     """Print, for each: its time, the worker's peak memory, and the slowest of the short requests beside it."""
-    server = dataclasses.replace(
-        HYPERSINH, options={**HYPERSINH.options, "HYPERSINH_WORKERS": 1, "HYPERSINH_THREADS": 1}
-    )
+    server = dataclasses.replace(HYPERSINH, command=f"{HYPERSINH.command} --workers 1")
     short = call("/v1/text", {"text": "Work has been a lot lately."})
-    typer.echo(
-        "| Request | Status | Time, s | CPU, s | Peak, MB | Slowest short request, ms |\n|---|--:|--:|--:|--:|--:|"
-    )
+    typer.echo("| Request | Status | Time, s | Peak, MB | Slowest short request, ms |\n|---|--:|--:|--:|--:|")
     for name in case or CASES:
         request, shorts = CASES[name](), []
         with running(server) as live, ThreadPoolExecutor() as pool:
             large = pool.submit(_exchange, live.port, request)
             while wait([large], SHORT_EVERY_SECONDS).not_done:
                 shorts.append(_exchange(live.port, short))
-            reply, peak, cpu = large.result(), live.peak_megabytes(), live.cpu_seconds()
+            reply, peak = large.result(), live.peak_megabytes()
         slowest = max((1000 * s.seconds if s.status == 200 else float("inf") for s in shorts), default=0)
-        typer.echo(f"| {name} | {reply.status} | {reply.seconds:.1f} | {cpu:.1f} | {peak:.0f} | {slowest:.0f} |")
+        typer.echo(f"| {name} | {reply.status} | {reply.seconds:.1f} | {peak:.0f} | {slowest:.0f} |")
 
 
 def _exchange(port: int, request: bytes) -> Exchange:

@@ -167,8 +167,8 @@ def _environment(packages: tuple[str, ...]) -> Path:
     if not folder.exists():
         subprocess.run([*uv, "venv", "--python", sys.executable, folder], check=True)
     pins = [f"{package}=={version(package)}" for package in SHARED_PACKAGES]
-    install = ["pip", "install", "--compile-bytecode", "--python", folder, "-e", ROOT, *pins, *packages]
-    subprocess.run([*uv, *install], check=True)
+    install = [*uv, "pip", "install", "--compile-bytecode", "--python", str(folder)]
+    subprocess.run([*install, "-e", ROOT, *pins, *packages], check=True)
     return folder / "bin" / "python"
 
 

@@ -66,9 +66,9 @@ class Connection(asyncio.Protocol):
         self._board.connections.add(self)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self.eof_received()
-        self._board.connections.discard(self)
-        self._body = io.BytesIO()  # the parser's callbacks keep this object until the next collection
+        if not self.eof_received():  # otherwise its job still holds the body, which must go on being counted
+            self._board.connections.discard(self)
+            self._body = io.BytesIO()  # the parser's callbacks keep this object until the next collection
 
     def eof_received(self) -> bool:
         """A client that has stopped sending may still be listening, but its job no longer earns a wait."""
@@ -152,7 +152,9 @@ class Connection(asyncio.Protocol):
 
     def _finish(self, outcome: Outcome) -> None:
         self._job, self._body = None, io.BytesIO()
-        if not self._transport.is_closing():
+        if self._transport.is_closing():
+            self._board.connections.discard(self)
+        else:
             keep_alive = self._parser.should_keep_alive and not (self._client_done or self._board.closing)
             self._send(self._reply_to(outcome) if isinstance(outcome, Exception) else outcome, keep_alive=keep_alive)
 

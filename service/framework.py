@@ -39,7 +39,7 @@ class PrivateFlask(Flask):
         self.url_map.merge_slashes = False  # its redirect would repeat the address
         self.config.update(SETTINGS=settings, MAX_FORM_MEMORY_SIZE=settings.max_body_bytes)
 
-    def create_url_adapter(self, request: Request | None) -> MapAdapter | None:  # type: ignore[override]
+    def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
         """Routes depend on the path and method alone, so Flask need not parse the host."""
         if request is None:
             return None

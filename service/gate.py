@@ -64,6 +64,7 @@ class Lane:
         self._loop = asyncio.get_running_loop()
         self._pool = ThreadPoolExecutor(threads, "lane") if threads else None
         self._free_threads = threads
+        self._turn: asyncio.Handle | None = None
         self._waiting: deque[tuple[Job, float]] = deque()
 
     def submit(self, job: Job) -> None:
@@ -77,17 +78,17 @@ class Lane:
             self._waiting.append((job, booked))
             if self._pool:
                 self._fill_threads(self._pool)
-            elif len(self._waiting) == 1:
-                self._loop.call_soon(self._take_turn)
+            elif not self._turn:
+                self._turn = self._loop.call_soon(self._take_turn)
 
     def _take_turn(self) -> None:
-        ends = time.monotonic() + TURN_SECONDS
+        ends, tried = time.monotonic() + TURN_SECONDS, []
         while self._waiting and time.monotonic() < ends:
-            job, booked = self._waiting[0]  # stays queued until it is settled, so that no second turn is booked
-            self._settle(job, booked, self._try(job))
-            self._waiting.popleft()
-        if self._waiting:
-            self._loop.call_soon(self._take_turn)
+            job, booked = self._waiting.popleft()
+            tried.append((job, booked, self._try(job)))
+        self._turn = self._loop.call_soon(self._take_turn) if self._waiting else None
+        for attempt in tried:  # together, since each reply wakes a client that may take this core
+            self._settle(*attempt)
 
     def _fill_threads(self, pool: ThreadPoolExecutor) -> None:
         def run(job: Job, booked: float) -> None:
@@ -115,8 +116,8 @@ class Lane:
             return job.work()
         except TooSlow:
             return None
-        except Exception as error:
-            return error
+        except BaseException as error:  # a panic in a Rust library, which Flask lets pass, must not cost a thread
+            return RuntimeError().with_traceback(error.__traceback__)
         finally:
             _current.reset(token)
             # A job is booked before it states its cost, so this machine's recent jobs stand in for it.

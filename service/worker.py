@@ -69,12 +69,15 @@ class Door:
         self._listener.close()
         await asyncio.gather(*self._arriving, return_exceptions=True)
 
+    def _held(self) -> int:
+        return len(self._board.connections) + len(self._arriving)
+
     def _open(self) -> None:
         self._loop.add_reader(self._listener, self._on_knock)
 
     def _on_knock(self) -> None:
         # Clients keep their connections, so a worker that took a whole burst would leave the others idle for good.
-        held = len(self._board.connections) + len(self._arriving)
+        held = self._held()
         self._admit(1 + held // 8)
         if held:
             self._loop.remove_reader(self._listener)
@@ -84,11 +87,11 @@ class Door:
         for _ in range(count):
             try:
                 client, _ = self._listener.accept()
+                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             except OSError:  # most often, another worker was quicker
                 return
-            if len(self._board.connections) >= self._max_connections:
+            if self._board.connections and self._held() >= self._max_connections:
                 self._board.drop_most_idle()
-            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             arrival = self._loop.create_task(
                 self._loop.connect_accepted_socket(lambda: Connection(self._board), client)
             )

@@ -18,7 +18,9 @@ FILE_COLUMN = "file"
 MAX_FILE_BYTES = 500_000_000
 # A batch is about a second's work, so that progress is smooth and little is lost to an interruption.
 BATCH_ITEMS = 256
-BATCH_SIZES = {str: 30_000, bytes: 1_000_000}
+BATCH_CHARACTERS = 30_000
+BATCH_IMAGES = 64
+BATCH_BYTES = 1_000_000
 
 
 class Item(NamedTuple):
@@ -83,8 +85,10 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     fullness = 0.0
     for item in items:
         batch.append(item)
-        if not isinstance(item.content, Failure):
-            fullness += len(item.content) / BATCH_SIZES[type(item.content)]
+        if isinstance(item.content, str):
+            fullness += len(item.content) / BATCH_CHARACTERS
+        elif isinstance(item.content, bytes):
+            fullness += max(len(item.content) / BATCH_BYTES, 1 / BATCH_IMAGES)
         if fullness >= 1 or len(batch) == BATCH_ITEMS:
             yield batch
             batch, fullness = [], 0

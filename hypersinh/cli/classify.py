@@ -48,25 +48,25 @@ def classify(
     pictures = Pictures(annotate, paths or [], inputs) if annotate else None
     job = Job(inputs, model or [], detect=detect, workers=workers, ray=ray)
 
-    printing = as_json or not out
+    printing, last_error = as_json or not out, ""
     with job.saving_to(out, all_scores=scores) if out else nullcontext(), progress_bar(job, printing) as update:
         if job.done:
             typer.echo(f"Resuming after {job.done:,} of {job.count:,}.", err=True)
         for item, outcome in job.run():
-            if isinstance(outcome, Failure) and text is not None:
-                raise InputError(outcome.error.detail)
-            if printing:
-                typer.echo(outcome.model_dump_json() if as_json else describe(item.origin, outcome))
+            last_error = outcome.error.detail if isinstance(outcome, Failure) else last_error
+            if as_json:
+                typer.echo(outcome.model_dump_json())
+            elif printing and not (last_error and job.count == 1):
+                typer.echo(describe(item.origin, outcome))
             if pictures:
                 pictures.save(item, outcome)
             update()
 
+    summary = f"{job.failed:,} of {job.count:,} inputs could not be read. Each is marked with its error."
     if job.failed == job.count:
-        raise InputError("No input could be read." + (f" {out} says why." if out else ""))
+        raise InputError(last_error if last_error and job.count == 1 else summary)
     if job.failed:
-        typer.echo(
-            f"{job.failed:,} of {job.count:,} inputs could not be read. Each is marked with its error.", err=True
-        )
+        typer.echo(summary, err=True)
 
 
 def _check_out(out: Path, paths: Sequence[Path]) -> None:

@@ -1,6 +1,7 @@
 """The lanes, with jobs that wait to be released, so that nothing depends on timing."""
 
 import asyncio
+import sys
 import threading
 
 from hypersinh.errors import BusyError
@@ -61,7 +62,8 @@ def test_a_waiting_job_whose_client_has_gone_is_not_run():
 def test_a_job_that_fails_frees_its_place():
     async def scenario():
         lanes = Lanes()
-        assert isinstance(await submit(lanes.slow, "no number"), TypeError)
+        lanes.slow.submit(Job(sys.exit, (failed := asyncio.Future()).set_result))
+        assert isinstance(await failed, RuntimeError)
         assert isinstance(await submit(lanes.slow, 1), threading.Thread)
 
     asyncio.run(scenario())
