@@ -68,12 +68,12 @@ def talk(transcripts: dict[str, list[Turn]], words: int) -> list[dict[str, objec
     return turns
 
 
-def seconds(work: Callable[[], object], runs: int) -> float:
+def seconds(work: Callable[[], object], runs: int, clock: Callable[[], float]) -> float:
     times = []
     for _ in range(runs):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return median(times)
 
 
@@ -87,9 +87,12 @@ def time_interfaces(analyser: Analyser, transcripts: dict[str, list[Turn]], runs
         reply.raise_for_status()
         return reply
 
+    one_thread = Analyser(threads=1)
+    one_thread.text("This loads the models.")
     command = [sys.executable, "-m", "hypersinh", "report", "--out", str(folder / "report.html")]
     interfaces: dict[str, Callable[[Path], object]] = {
-        "Python, warm": analyser.transcript,
+        "Python, CPU time on one thread": one_thread.transcript,
+        "Python": analyser.transcript,
         "HTTP, with the report": upload,
         "Command, from a cold start": lambda file: subprocess.run([*command, file], check=True, capture_output=True),
     }
@@ -100,7 +103,8 @@ def time_interfaces(analyser: Analyser, transcripts: dict[str, list[Turn]], runs
         print(f"| Seconds, median of {runs} | {WORDS_AN_HOUR:,} words | {10 * WORDS_AN_HOUR:,} words | Ratio |")
         print("|---|---|---|---|")
         for name, run in interfaces.items():
-            short, long = (seconds(partial(run, file), runs) for file in files)
+            clock = time.process_time if "CPU" in name else time.perf_counter
+            short, long = (seconds(partial(run, file), runs, clock) for file in files)
             print(f"| {name} | {short:.2f} | {long:.1f} | {long / short:.1f} |", flush=True)
     finally:
         server.stop()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from dateutil import parser
@@ -35,20 +36,25 @@ _PARSER = parser.parser(_Words())
 
 
 def read_dates(dates: Sequence[WrittenDate], order: DateOrder | None) -> list[datetime]:
-    """Local times, as written. A date without a year gets the one that puts it nearest to the date before."""
+    """Local times, as written. A date without a year follows on from its neighbour."""
     for date in dates:
         if len(date.text) > LONGEST_DATE:
             raise _unreadable(date)
     day_first = _is_day_first(dates, order)
     parsed = [_parse(date, day_first) for date in dates]
-    previous = next((moment for moment, has_year in parsed if has_year), None)
-    if previous is None:
+    moments, yearless = [moment for moment, _ in parsed], [not has_year for _, has_year in parsed]
+    if all(yearless):
         raise InputError(f"{dates[0].place} has a date with no year. Add the year to the first date.", dates[0].field)
-    moments = []
-    for date, (moment, has_year) in zip(dates, parsed, strict=True):
-        previous = moment if has_year else _nearest_year(date, moment, previous)
-        moments.append(previous)
+    anchor, onwards = yearless.index(False), -1 if _is_newest_first(moments) else 1
+    for rows, step in ((range(anchor + 1, len(dates)), 1), (range(anchor - 1, -1, -1), -1)):
+        for row in filter(yearless.__getitem__, rows):
+            moments[row] = _likeliest_year(dates[row], moments[row], moments[row - step], step * onwards)
     return moments
+
+
+def _is_newest_first(moments: Sequence[datetime]) -> bool:
+    days = [(moment.month, moment.day) for moment in moments]
+    return sum((later < earlier) - (later > earlier) for earlier, later in pairwise(days)) > 1
 
 
 def _numbers(date: WrittenDate) -> tuple[int, int] | None:
@@ -95,14 +101,20 @@ def _parse(date: WrittenDate, day_first: bool) -> tuple[datetime, bool]:
     return one, one.year == other.year
 
 
-def _nearest_year(date: WrittenDate, moment: datetime, neighbour: datetime) -> datetime:
+def _likeliest_year(date: WrittenDate, moment: datetime, neighbour: datetime, direction: int) -> datetime:
+    """A long gap is likelier than an entry that is out of order."""
+
+    def distance(candidate: datetime) -> int:
+        days = (candidate - neighbour).days * direction
+        return max(days, -3 * days)
+
     candidates = []
     for year in range(neighbour.year - 1, neighbour.year + 2):
         with suppress(ValueError):  # 29 February
             candidates.append(moment.replace(year=year))
     if not candidates:
         raise _unreadable(date)
-    return min(candidates, key=lambda candidate: abs(candidate - neighbour))
+    return min(candidates, key=distance)
 
 
 def _unreadable(date: WrittenDate) -> InputError:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 from functools import cached_property
 from itertools import islice
@@ -42,6 +43,8 @@ class Document:
 
     @classmethod
     def open(cls, path: Path, settings: Settings) -> Self:
+        if not os.path.isfile(path):  # noqa: PTH113 (`Path.is_file` would repeat words that were passed as a path)
+            raise InputError("There is no such file. Give a file's path, or a list of turns or entries.", "file")
         check_limit("file", path.stat().st_size, settings.max_body_bytes, "bytes")
         return cls(path.name, path.read_bytes(), settings)
 

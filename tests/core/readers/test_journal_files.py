@@ -83,6 +83,19 @@ def test_a_missing_year_follows_the_entry_before():
     assert found == [("2025-12-30", "One."), ("2026-01-02", "Two.")]
 
 
+@pytest.mark.parametrize(
+    ("written", "years"),
+    [
+        (["3 January 2026", "10 September"], [2026, 2026]),
+        (["14 March 2026", "4 March"], [2026, 2026]),
+        (["20 June", "28 December", "2 January 2026"], [2025, 2025, 2026]),
+        (["9 February 2026", "2 February", "20 January", "3 January", "1 June"], [2025] + [2026] * 4),
+    ],
+)
+def test_missing_years_across_gaps_and_in_either_order(written, years):
+    assert [int(date[:4]) for date, _ in read("a.csv", table(*written))] == years
+
+
 def test_newest_first_is_turned_round_within_a_day_too():
     found = read("a.csv", table("2026-03-05", "2026-03-04", "2026-03-04"))
     assert [text for _, text in found] == ["secret 2", "secret 1", "secret 0"]

@@ -148,6 +148,7 @@ def test_only_the_picked_face_counts():
     ("arguments", "kind", "field"),
     [
         ({"turns": []}, InputError, "turns"),
+        ({"turns": "Client: secret " * 50}, InputError, "file"),
         ({"turns": [{"speaker": "secret", "text": " "}]}, InputError, "turns.0.text"),
         ({"turns": [{"speaker": "A", "text": "secret", "secret": 1}]}, InputError, "turns.0"),
         ({"turns": [{"speaker": "A", "text": "secret", "start": 5, "end": 1}]}, InputError, "turns.0"),
