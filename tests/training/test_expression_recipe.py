@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+from keras import ops
+from PIL import Image
+
+from hypersinh import Analyser
+from hypersinh.engines import OnnxNetwork
+from hypersinh.errors import InputError
+from hypersinh.training.face_augmentation import PhotoFaults
+from hypersinh.training.face_framer import FramerLesson, framer_network
+from hypersinh.training.face_lessons import learning_rate
+from hypersinh.training.recipes import expression, expression_networks, face_framer, rebuild
+from hypersinh.training.recipes.expression_data import LABELS, VotedFaces, read_ferplus
+from hypersinh.vision.frames import Frame
+from hypersinh.vision.framing import PATCH_SHARE, PATCH_SIDE
+from tests.support.photos import head, saved
+
+FACE = np.asarray(head(48, room=1).convert("L"))
+
+
+@pytest.fixture
+def data(tmp_path):
+    random, rows = np.random.default_rng(0), np.arange(96)
+    np.savez(
+        tmp_path / "ferplus.npz",
+        x=random.integers(0, 256, (96, 48, 48), np.uint8),
+        votes=10 * np.eye(10, dtype=np.uint8)[rows % 8],
+        usage=rows // 32,
+        dup_of_train=rows == 95,
+    )
+    np.savez(tmp_path / "cifar10.npz", x_train=random.integers(0, 256, (16, 32, 32, 3), np.uint8))
+    return tmp_path
+
+
+def test_the_majority_rule_drops_single_votes_and_needs_over_half():
+    votes = [
+        [4, 1, 1, 1, 3, 0, 0, 0, 0, 0],  # 4 of 7
+        [5, 5, 0, 0, 0, 0, 0, 0, 0, 0],  # only half
+        [4, 2, 0, 0, 0, 0, 0, 0, 4, 0],  # "unknown" counts against it
+        [0, 9, 1, 0, 0, 0, 0, 0, 0, 0],  # a copy stays in
+    ]
+    faces = VotedFaces(np.zeros((4, 48, 48, 1)), np.array(votes, np.uint8), np.full(4, 2), np.arange(4) == 3)
+    assert faces.majority_test_rows.tolist() == [0, 3]
+    assert faces.split.test.tolist() == [0, 1, 2]
+    assert faces.shares([3])[0, :3] == pytest.approx([0, 27 / 28, 1 / 28])
+
+
+def test_a_file_without_the_votes_is_named(tmp_path):
+    np.savez(tmp_path / "ferplus.npz", x=FACE[None])
+    with pytest.raises(InputError, match="needs the arrays x, votes"):
+        read_ferplus(tmp_path)
+
+
+def test_the_rate_warms_up_and_falls():
+    assert [learning_rate(epoch, 24) for epoch in (0, 4, 14)] == pytest.approx([0.0006, 0.003, 0.0015])
+
+
+def test_spoilt_faces_are_pixels_that_differ_and_still_show_the_face():
+    spoilt = ops.convert_to_numpy(PhotoFaults()(np.tile(FACE[..., None], (64, 1, 1, 1)))).reshape(64, -1)
+    assert np.array_equal(spoilt, spoilt.astype(np.uint8))
+    assert len(np.unique(spoilt, axis=0)) == 64
+    assert np.corrcoef(spoilt.mean(axis=0), (FACE / 2 + FACE[:, ::-1] / 2).ravel())[0, 1] > 0.8
+
+
+def test_the_framers_targets_frame_a_face_when_serving_follows_them(monkeypatch):
+    lesson = FramerLesson(framer_network())
+    monkeypatch.setattr(lesson.faults, "spoil", lambda patches: patches)
+    monkeypatch.setattr(lesson.faults, "mirror", lambda pictures: pictures)
+    made = lesson.patches(np.tile(FACE.astype(np.float32), (40, 1, 1)), np.ones((40, 1, 1), bool))
+    patches, is_face, corrections = map(ops.convert_to_numpy, made)
+
+    def middle(picture, frame):
+        return np.asarray(frame._replace(side=frame.side / 2).cut(Image.fromarray(picture), 8, 8)).ravel()
+
+    likeness = []
+    for patch, (right, down, zoom, turn) in zip(patches[is_face], corrections[is_face].tolist(), strict=True):
+        start = Frame(PATCH_SIDE / 2, PATCH_SIDE / 2, PATCH_SIDE / PATCH_SHARE)
+        framed = start.moved(PATCH_SHARE * right, PATCH_SHARE * down, zoom, turn)
+        likeness.append(np.corrcoef(middle(patch.astype(np.uint8), framed), middle(FACE, Frame(24, 24, 48)))[0, 1])
+    assert np.median(likeness) > 0.9
+
+
+def test_the_recipe_resumes_and_publishes_a_face_model_with_its_card(data, settings, monkeypatch, capsys):
+    for network in ("STUDENT", "TEACHER"):
+        monkeypatch.setattr(expression_networks, network, [expression_networks.Stage(4, 0)])
+    for setting, value in {"TEACHERS": 1, "TEACHER_EPOCHS": 1, "STUDENT_EPOCHS": 2}.items():
+        monkeypatch.setattr(expression, setting, value)
+
+    def interrupt(message):
+        if message.startswith("Epoch 1/2"):
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("hypersinh.training.face_lessons.say", interrupt)
+        rebuild("expression", data, settings)
+    rebuild("expression", data, settings)
+    printed = capsys.readouterr().out
+    assert "teacher-0 already trained" in printed
+    assert ("Epoch 1/2" in printed, "Epoch 2/2" in printed) == (False, True)
+
+    [face] = Analyser(settings, only=["expression"]).image(saved(Image.fromarray(FACE)), detect=False).faces
+    assert (face.predictions["expression"].source, list(face.predictions["expression"].scores)) == ("user", LABELS)
+    card = (settings.models_dir / "expression/1/card.md").read_text()
+    assert all(words in card for words in ("On 31 rows", "ReLU twin", "Recall", "skin tones", "no licence"))
+
+
+def test_the_framer_is_rebuilt_beside_the_models(data, settings, monkeypatch):
+    monkeypatch.setattr(face_framer, "EPOCHS", 1)
+    rebuild("face-framer", data, settings)
+    outputs = OnnxNetwork(settings.models_dir / "framer.onnx")(np.zeros((3, PATCH_SIDE, PATCH_SIDE, 1), np.float32))
+    assert outputs.shape == (3, 5)
+    assert np.isfinite(outputs).all()
