@@ -36,8 +36,10 @@ def read_check(options: Options) -> Examples[Any] | None:
     return _cropped(_read_part(options.check, _kind(options), options.columns._replace(group=None), "test"), options)
 
 
-def read_for_model(path: Path, manifest: Manifest, columns: Columns, prefer: Part) -> Examples[Any]:
-    """Data for a model whose labels are settled."""
+def read_for_model(
+    path: Path, manifest: Manifest, columns: Columns, prefer: Part, *, numbered: bool = True
+) -> Examples[Any]:
+    """Data for a model whose labels are settled. If `numbered`, an array's class 0 is the model's first label."""
     # A regression model's own columns are the default, and are read in its order.
     own = manifest.training.get("label_column")
     if own and (columns.label == "label" or _names(columns.label) == _names(own)):
@@ -45,8 +47,8 @@ def read_for_model(path: Path, manifest: Manifest, columns: Columns, prefer: Par
     examples = _read_part(path, manifest.input, columns, prefer)
     if manifest.input == "face" and isinstance(manifest.preparation, PixelFeatures):
         examples = crop_examples(examples, manifest.preparation.shape)
-    # Arrays number their classes, while a model may name them.
-    if path.suffix.lower() == ".npz" and manifest.task != "regression" and not any(map(str.isdecimal, manifest.labels)):
+    named = manifest.task != "regression" and not any(map(str.isdecimal, manifest.labels))
+    if numbered and named and path.suffix.lower() == ".npz":
         names = {str(number): label for number, label in enumerate(manifest.labels)}
         labels = ["|".join(names.get(part, part) for part in label.split("|")) for label in examples.labels]
         return replace(examples, labels=labels)

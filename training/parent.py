@@ -17,6 +17,7 @@ from .correction import Lesson
 from .datasets import text_contents
 from .examples import Examples, picture_pixels, read_texts
 from .memory import Memory
+from .promotion import CHECK_FILE
 from .readout import Readings, Readout
 from .targets import encode_targets
 
@@ -26,10 +27,16 @@ RECALLED_ROWS = 1_000
 
 
 class Parent:
-    def __init__(self, model: Model) -> None:
-        self.model, self.folder = model, model.version.folder
-        self.readout = Readout(load_keras(self.folder / KERAS_FILE), model.manifest)
-        self.memory = Memory.load(self.folder)
+    def __init__(self, model: Model, other_labels: int = 0) -> None:
+        """With `other_labels` it lends only its features, and nothing protects its own labels."""
+        self.model, folder = model, model.version.folder
+        self.readout = Readout(load_keras(folder / KERAS_FILE), model.manifest)
+        self.memory = None if other_labels else Memory.load(folder)
+        carried = () if other_labels else (REPLAY_FILE, CHECK_FILE)
+        self.carried = {name: folder / name for name in carried if (folder / name).exists()}
+        """Our own examples, which pass to the next version."""
+        if other_labels:
+            self.readout.forget(other_labels)
 
     def lesson(self, examples: Examples[Any], manifest: Manifest) -> Lesson:
         """`manifest` is the new version's."""
@@ -60,8 +67,8 @@ class Parent:
     def anchors(self, corrected: Collection[str | bytes]) -> Readings | None:
         """Inputs whose scores should stay as they are. A text that is being corrected is not one."""
         parts = []
-        if (self.folder / REPLAY_FILE).exists():
-            texts = read_texts(self.folder / REPLAY_FILE).inputs
+        if REPLAY_FILE in self.carried:
+            texts = read_texts(self.carried[REPLAY_FILE]).inputs
             kept = [text for text, content in zip(texts, text_contents(texts), strict=True) if content not in corrected]
             parts += [self.read(kept)[0]] if kept else []
         if self.memory:

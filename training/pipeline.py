@@ -95,7 +95,7 @@ def _train(data: Path, name: str, options: TextOptions | ImageOptions, settings:
         catalogue = Catalogue(settings)
         # A second run waits, and then corrects the first one's version, so that neither's corrections are lost.
         with turn(catalogue.store, check_name(name)):
-            finished, evidence = retrain(data, options, catalogue)
+            finished, evidence = retrain(data, name, options, catalogue)
             return release(finished, name, settings, evidence)
     with prepare(data, name, options, settings) as run:
         return release(run.finish(fit_dataset(run.dataset, run.choices, run.folder)), name, settings, run.evidence)

@@ -30,9 +30,10 @@ def confusion(task: Task, labels: list[str], expected: Floats, answers: Array) -
     """A confusion matrix. For multilabel tasks each label has a row of counts; regression gets a scatter plot."""
     if task == "regression":
         return _scatter(labels, expected, answers)
-    shown = np.sort(np.argsort(-expected.sum(axis=0), kind="stable")[:MOST_LABELS])
+    uses = expected.sum(axis=0) + answers.sum(axis=0)
+    shown = np.sort(np.argsort(-uses, kind="stable")[: np.clip(np.count_nonzero(uses), 1, MOST_LABELS)])
     truth, given = expected[:, shown] >= 0.5, np.asarray(answers[:, shown], bool)
-    names = [labels[column][:30] for column in shown]
+    names = [labels[column][:30] + "..." * (len(labels[column]) > 30) for column in shown]
     if task == "multilabel":
         counts = np.column_stack([(truth & given).sum(0), (truth & ~given).sum(0), (~truth & given).sum(0)])
         return _matrix(counts, names, ["found", "missed", "given wrongly"])
@@ -51,8 +52,10 @@ def tuning(losses: Mapping[int, float], pruned: Collection[int], importances: Ma
     best = np.minimum.accumulate([complete.get(trial, np.inf) for trial in losses])
     history.step(list(losses), best, where="post", color="C1", label="Best so far", zorder=0)
     history.set(title="Trials", xlabel="Trial", ylabel="Validation loss")
+    if max(losses.values()) > 10 * min(losses.values()) > 0:
+        history.set_yscale("log")
     history.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    history.legend()
+    figure.legend(loc="outside lower left", ncols=3, frameon=False)
 
     choices.set_title("What mattered")
     if importances:

@@ -77,6 +77,11 @@ class Readout:
         # A binary network's one logit is how far the second label leads the first.
         self._spread = np.array([[0, 1]], np.float32) if manifest.task == "binary" else np.eye(dense.units, dtype="f")
 
+    def forget(self, labels: int) -> None:
+        """Keep the features, and start from no opinion about this many other labels."""
+        self._kernel, self._direct = (np.zeros((len(old), labels), np.float32) for old in (self._kernel, self._direct))
+        self._bias, self._spread = np.zeros(labels, np.float32), np.eye(labels, dtype=np.float32)
+
     def read(self, batches: Iterable[Array]) -> Readings:
         return Readings.join(map(self._read, batches))
 

@@ -84,7 +84,7 @@ class Search:
         deadline = time.monotonic() + seconds
         if self.finished:
             say(f"Resuming study {self.study.study_name}, which has {len(self.finished)} trials.")
-        # The first trial is what `train` would do. It is tried again if it was killed.
+        # The first trial is what `train` would do. It is tried again if it was interrupted.
         if not self.finished:
             usual = {choice: getattr(self._start, choice) for choice in self.space}
             self.study.enqueue_trial(usual, skip_if_exists=not self.study.get_trials(states=[TrialState.FAIL]))

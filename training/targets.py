@@ -42,8 +42,9 @@ def listed(labels: Sequence[str], most: int = 12) -> str:
 
 
 def label_key(label: str) -> str:
-    """What the spellings of one label have in common: `Work` and `work `, or `1` and `1.0`."""
-    return _tidy(label).casefold()
+    """What the spellings of one label have in common: `Work` and `work. `, or `1` and `1.0`."""
+    key = _tidy(label).casefold()
+    return key.removesuffix(".") or key
 
 
 def is_guarded(label: str) -> bool:
@@ -80,7 +81,7 @@ def infer_targets(examples: Examples[Any], task: Task | None = None, label_colum
         names = [name.strip() for name in label_column.split(",")]
         width = Counter(map(len, rows)).most_common(1)[0][0]
         labels = names if len(names) >= width else [f"{names[0]}_{index + 1}" for index in range(width)]
-        return encode_targets(examples, task, labels)
+        return _refuse_total(encode_targets(examples, task, labels), examples.places)
 
     labels = found_labels(examples)
     if task == "binary" and len(labels) != 2:
@@ -135,6 +136,14 @@ def _refuse_other_separators(labels: list[str]) -> None:
             )
 
 
+def _refuse_total(targets: Targets, places: list[str]) -> Targets:
+    """A spreadsheet's sum would be a wild outlier."""
+    *rows, last = targets.values
+    if len(rows) > 3 and np.allclose(np.sum(rows, axis=0), last) and (np.abs(last) > np.max(rows, axis=0)).all():
+        raise InputError(f"{places[-1]} holds the total of the rows above it. Remove it.")
+    return targets
+
+
 def _infer_task(rows: list[list[str]], *, several_columns: bool) -> Task:
     distinct = {label for row in rows for label in row}
     fractional = any(_NUMBER.fullmatch(label) and not _WHOLE.fullmatch(label) for label in distinct)
@@ -150,7 +159,7 @@ def _infer_task(rows: list[list[str]], *, several_columns: bool) -> Task:
 
 @lru_cache(maxsize=2 * MAX_LABELS)
 def _tidy(label: str) -> str:
-    tidy = " ".join(unicodedata.normalize("NFC", label).replace("\u200b", "").replace("−", "-").split())
+    tidy = " ".join(unicodedata.normalize("NFKC", label).replace("\u200b", "").replace("−", "-").split())
     return whole[1].lstrip("+") if (whole := _WHOLE.fullmatch(tidy)) else tidy
 
 
@@ -160,7 +169,7 @@ def _parts(label: str) -> list[str]:
 
 def _numbers(parts: list[str], width: int, place: str) -> list[float]:
     if len(parts) != width:
-        raise InputError(f"{place} has {len(parts)} target values, and the others {width}.")
+        raise InputError(f"{place} has {len(parts)} target values; each row needs {width}.")
     for part in parts:
         if _THOUSANDS.fullmatch(part):
             raise InputError(f"{place}: the comma in {part} may mark thousands or decimals. Remove it, or use a point.")

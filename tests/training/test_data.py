@@ -65,7 +65,7 @@ def test_a_table_gives_the_network_the_same_rows_however_it_was_saved(form, data
 
 
 def test_spellings_are_one_class_and_none_and_na_are_data(dataset, tmp_path):
-    labels = ["Work", "work ", "work", "work", "WORK", "work"] + ["None"] * 6
+    labels = ["Work", "work ", "work", "work", "ＷＯＲＫ", "work."] + ["None"] * 6
     found = dataset(write_table(tmp_path / "a.csv", zip(["N/A", *"abcdefghijk"], labels, strict=True)))
     assert found.targets.labels == ["None", "work"]
     assert found.targets.values.sum(axis=0).tolist() == [6, 6]
@@ -106,6 +106,7 @@ def test_the_task_follows_from_the_labels(labels, asked, task, names):
         (["a|b", "b"], "multiclass", "line 0 has several labels"),
         (["a", "b", "a, b"], None, "looks like several labels"),
         (["0.5", "1.5", "n/a"], None, "line 2: regression needs a plain number"),
+        (["0.5", "1", "2", "3", "6.5"], None, "line 4 holds the total"),
         (["0.5", "1,500"], None, "thousands or decimals"),
     ],
 )

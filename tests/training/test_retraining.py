@@ -138,6 +138,16 @@ def test_a_face_model_stays_a_face_model(publish, tmp_path):
     assert face.predictions["face"].label == "neutral"
 
 
+def test_a_shipped_model_lends_its_features_to_other_labels_under_another_name(tmp_path):
+    people = ["I am", "We are", "She is", "They are"]
+    moods = {"up": ["so happy", "delighted", "proud"], "down": ["miserable", "hopeless", "in tears"]}
+    rows = [(f"{who} {how}.", label) for label in moods for how in moods[label] for who in people]
+    trained = train_text(write_table(tmp_path / "a.csv", rows), "own", from_="sentiment")
+    assert (trained.live, trained.version.manifest().labels) == (True, ["down", "up"])
+    assert [read("own", text).label for text in ("What a lovely day.", "It was dreadful.")] == ["up", "down"]
+    assert not (trained.version.folder / "check.csv").exists()
+
+
 def test_mixed_never_becomes_a_label_with_a_score(publish, run, tmp_path):
     publish("mood")
     rows = [(f"Good {n}. Awful.", "mixed") for n in range(6)] + [
