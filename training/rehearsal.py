@@ -12,6 +12,7 @@ from .correction import Lesson, solve
 from .readout import Correction, Readings
 
 CAUTIONS = (1, 2, 4, 8, 16)
+NEW_CLASS_CAUTION = 0.25  # a new class has to win against old ones, which every anchor holds up
 UNCHECKED_CAUTION = 2
 SPARE_SHARE = 0.5  # of the allowance, since a choice made on a check set flatters its score there
 LEAST_LEARNT = 0.75
@@ -27,7 +28,8 @@ def choose_correction(
     if not checks:
         return UNCHECKED_CAUTION, solve(lesson, anchors, new, UNCHECKED_CAUTION)
     tried: list[tuple[bool, float, Correction]] = []
-    for caution in track(CAUTIONS, "Correcting"):
+    new_class = new.task == "multiclass" and new.labels != old.labels
+    for caution in track((NEW_CLASS_CAUTION, *CAUTIONS) if new_class else CAUTIONS, "Correcting"):
         correction = solve(lesson, anchors, new, caution)
         if tried and _learnt_share(lesson, correction, old, new) < LEAST_LEARNT:
             break
