@@ -3,7 +3,6 @@
 import numpy as np
 
 from hypersinh.arrays import Array, Integers
-from hypersinh.errors import InputError
 from hypersinh.store.manifest import Manifest
 
 from .comparison import Contest
@@ -11,7 +10,7 @@ from .console import track
 from .correction import Lesson, solve
 from .readout import Correction, Readings
 
-CAUTIONS = (1, 2, 4, 8, 16)
+CAUTIONS: tuple[float, ...] = (1, 2, 4, 8, 16)
 NEW_CLASS_CAUTION = 0.25  # a new class has to win against old ones, which every anchor holds up
 UNCHECKED_CAUTION = 2
 SPARE_SHARE = 0.5  # of the allowance, since a choice made on a check set flatters its score there
@@ -52,10 +51,6 @@ def cross_validate(
     lesson: Lesson, folds: Integers, anchors: Readings | None, manifest: Manifest, caution: float
 ) -> Array:
     """Each row's answers from a correction that never saw it."""
-    if not folds.any():
-        raise InputError(
-            "The rows are all one text, image or group, so none can be held out. Add more, or give --test."
-        )
     answers = np.zeros_like(lesson.targets.values)
     for fold in track(np.unique(folds), "Cross-validating"):
         correction = solve(lesson.of_rows(folds != fold), anchors, manifest, caution)

@@ -72,11 +72,15 @@ def retrain(
         say(f"It now gives {right:,} of the {len(examples):,} rows exactly their labels.")
 
     held_out = parent.lesson(test, manifest) if test else lesson
+    folds = deal_folds(lesson.targets, find_families(contents, examples.groups), FOLDS)
     if test:
         answers = held_out.answers(manifest, correction)
-    else:
-        folds = deal_folds(lesson.targets, find_families(contents, examples.groups), FOLDS)
+    elif folds.any():
         answers = cross_validate(lesson, folds, anchors, manifest, caution)
+    elif afresh:
+        raise InputError("The rows are all of one group, so none can be held out. Add more, or give --test.")
+    else:  # with its only row or group held out, a correction changes nothing
+        answers = lesson.answers(model.manifest)
     results = manifest.task, manifest.labels, held_out.targets.values
     scores = score(*results, answers)
     baseline = {} if afresh else {str(model.version): score(*results, held_out.answers(model.manifest))}

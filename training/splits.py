@@ -83,7 +83,8 @@ def _strata(targets: Targets, rows: Integers) -> Integers:
         ranks: Integers = values[:, 0].argsort(kind="stable").argsort()
         return ranks * min(10, max(1, len(rows) // 20)) // len(rows)
     by_rarity = values[:, values.sum(axis=0).argsort(kind="stable")] > 0
-    return np.where(by_rarity.any(axis=1), by_rarity.argmax(axis=1), by_rarity.shape[1])
+    rarest: Integers = np.where(by_rarity.any(axis=1), by_rarity.argmax(axis=1), by_rarity.shape[1])
+    return rarest
 
 
 def _lot(content: Hashable, seed: int) -> float:

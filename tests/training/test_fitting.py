@@ -12,14 +12,17 @@ import pytest
 from scipy.special import softmax
 
 from hypersinh import Analyser
+from hypersinh.engines import OnnxNetwork
 from hypersinh.errors import TrainingError
 from hypersinh.settings import Settings
 from hypersinh.store.catalogue import Catalogue
 from hypersinh.training.calibration import fit_scale, label_thresholds, uncertain_below
 from hypersinh.training.datasets import text_dataset
-from hypersinh.training.fitting import fit_dataset
+from hypersinh.training.fitting import compile_network, fit_dataset, fit_epochs
+from hypersinh.training.networks import vector_network
 from hypersinh.training.objectives import Objective
-from hypersinh.training.options import Activation, TextOptions
+from hypersinh.training.options import Activation, Hyperparameters, TextOptions
+from hypersinh.training.publishing import export_onnx
 from hypersinh.training.targets import Targets
 from hypersinh.training.workspace import workspace
 from tests.support.training_data import QUICK, flags
@@ -48,11 +51,14 @@ def serving():
 
 
 @pytest.mark.parametrize("activation", get_args(Activation))
-def test_every_activation_learns(activation, fit):
+def test_every_activation_learns_and_compiles_to_onnx(activation, fit, tmp_path):
     found = fit(activation=activation, learning_rate=0.01, epochs=12, batch_size=16)
     assert min(found.history.validation_loss) < 0.7 * np.log(3)
     described = " ".join(str(layer.get_config()) + type(layer).__name__ for layer in found.network.layers).lower()
     assert activation.replace("-", "") in described
+    export_onnx(found.network, tmp_path / "model.onnx")
+    ids = np.arange(256, dtype=np.int32).reshape(4, 64)
+    np.testing.assert_allclose(OnnxNetwork(tmp_path / "model.onnx")(ids), found.network(ids), atol=1e-4)
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights_and_the_seed_matters(fit, tmp_path, capsys):
@@ -71,12 +77,19 @@ def test_an_interrupted_run_resumes_to_the_same_weights_and_the_seed_matters(fit
     assert fit(seed=1).history != straight.history
 
 
-def test_it_stops_early_and_keeps_the_best_weights(fit):
-    def spoil(history):
-        history.validation_loss[1:] = [9] * (len(history.loss) - 1)
+def test_it_stops_early_and_keeps_the_best_weights():
+    choices = Hyperparameters(1, 4, 0, 0, learning_rate=0.01, batch_size=2, epochs=9, patience=2)
+    network, weights = vector_network(3, 1, choices), []
+    compile_network(network, "mse", choices, 1)
 
-    stopped = fit(after=spoil, patience=2)
-    assert (len(stopped.history.loss), stopped.history.best_epoch) == (3, 1)
+    def validation_loss():
+        weights.append(network.get_weights())
+        return [3, 1, 2, 2, 0][len(weights) - 1]
+
+    history = fit_epochs(network, lambda _: [(np.ones((2, 3)), np.full((2, 1), 5))], 1, validation_loss, choices, None)
+    assert (history.validation_loss, history.best_epoch) == ([3, 1, 2, 2], 2)
+    np.testing.assert_equal(network.get_weights(), weights[1])
+    assert (weights[1][-1] != weights[3][-1]).all()
 
 
 @pytest.mark.parametrize(("activation", "rate"), [("hyper-sinh", 100), ("relu", 1e12)])

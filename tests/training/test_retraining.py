@@ -100,6 +100,8 @@ def test_only_a_new_label_needs_five_rows(notes_model, tmp_path):
     trained = train_text(write_table(tmp_path / "a.csv", rows), "copy", from_="notes:1")
     assert trained.version.manifest().labels == ["family", "sleep", "work"]
     assert [read("copy", text).label for text, _ in rows] == ["work", "family"]
+    assert train_text(write_table(tmp_path / "a.csv", [("no kip", "sleep")]), "notes", from_="notes").live
+    assert read("notes", "no kip").label == "sleep"
 
 
 def test_a_version_that_fails_the_users_check_stays_back(notes_model, run, tmp_path):
