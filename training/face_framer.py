@@ -41,7 +41,7 @@ def framer_examples(faces: Pixels, others: Pixels) -> tuple[Pixels, Floats]:
     """Grey pictures of one size, and a 1 for each that is a face."""
     size = (SOURCE_SIDE, SOURCE_SIDE)
     pictures = [Image.fromarray(one).convert("L").resize(size, Image.Resampling.LANCZOS) for one in (*faces, *others)]
-    return np.stack(pictures), np.repeat(np.array([1, 0], np.float32), [len(faces), len(others)])
+    return np.array(pictures), np.repeat(np.array([1, 0], np.float32), [len(faces), len(others)])
 
 
 class FramerLesson(Lesson):

@@ -12,15 +12,15 @@ from ..cards import Card
 from ..console import markdown_table
 from ..scoring import Scores, decide, score
 from .expression_data import FERPLUS, LABELS, VotedFaces
-from .sources import credits
+from .sources import CIFAR10, credits
 
 BANDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.97)
 LIMITS = """\
 **An expression is weak evidence of a feeling.** People smile when they are anxious, and keep a still face when they \
 are in pain. The labels are what strangers saw in a small grey picture, not what anyone felt.
 
-**It has not been checked across skin tones or ages**, since the data records neither. Nor has it been checked across \
-cultures, or on people whose faces move differently. Many of its faces are posed stock photos.
+**It has not been checked across skin tones or ages**, since the data records neither, and nor has the finding of \
+faces. It is also unchecked across cultures, and on people whose faces move differently. Many of its faces are posed.
 
 Disgust, fear and contempt have few faces, so their scores above are rough. Where its recall is low, a label's \
 absence says nothing."""
@@ -42,12 +42,15 @@ def describe(faces: VotedFaces, manifest: Manifest, read: Callable[[Integers], l
         for title, chosen in (("All", majority), ("Not copies of a training face", np.intersect1d(majority, test)))
     ]
     chances, expected = outputs[0][np.isin(rows, test)], faces.top_votes[test]
-    right = (decide(chances, manifest) * expected).any(axis=1)
+    right = chances.argmax(axis=1) == expected.argmax(axis=1)
     sections = {
         "Data": "{:,} faces trained it, {:,} calibrated it, and {:,} tested it. ".format(*map(len, faces.split))
         + "Copies of a training face are left out of the last two. It learnt from the votes and from larger networks "
         + "that saw the same faces, while these were shifted, tilted, covered, blurred, dimmed and compressed.\n\n"
-        + credits([FERPLUS]),
+        + credits([FERPLUS])
+        + "\n\nFaces reach it through dlib's HOG detector and the framer, a small network that checks and straightens "
+        + "each one. The framer learnt from the same training faces, and from these pictures of other things:\n\n"
+        + credits([CIFAR10]),
         "Test scores": "Against each face's top vote. The twin is the same network with ReLU, taught side by side "
         + "on the same batches.\n\n"
         + ours.tables({"ReLU twin": twin}),

@@ -60,7 +60,7 @@ class VotedFaces:
 def read_ferplus(data: Path) -> VotedFaces:
     file = FERPLUS.locate(data)
     try:
-        with np.lib.npyio.NpzFile(file) as arrays:
+        with file.open("rb") as stream, np.lib.npyio.NpzFile(stream) as arrays:
             pixels, votes, usage, copies = (arrays[name] for name in ARRAYS)
     except (KeyError, ValueError, BadZipFile):
         raise InputError(f"{file} needs the arrays {', '.join(ARRAYS)}; see docs/faces.md.") from None
