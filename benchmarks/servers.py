@@ -83,7 +83,7 @@ class MLServer(Server):
 
 
 _CORES = usable_cores()
-_ONE_A_CORE = {"WORKERS": _CORES, "HYPERSINH_THREADS": 1, "BATCH": 1, "BATCH_WAIT": 0}
+_ONE_A_CORE = {"WORKERS": _CORES, "BATCH": 1, "BATCH_WAIT": 0}
 _BATCHING = _ONE_A_CORE | {"BATCH": 8, "BATCH_WAIT": 0.001}
 _LITSERVE = "-m benchmarks.peers.litserve_app", ("litserve==0.2.19",)
 _MLSERVER = "-m benchmarks.peers.mlserver_app", ("mlserver==1.7.1", "uvloop<0.22")  # its workers fail on a later one
@@ -99,7 +99,7 @@ SERVERS = [
     Server("LitServe", *_LITSERVE, _ONE_A_CORE | {"FRONTS": 1}),
     Server("LitServe, batching", *_LITSERVE, _BATCHING | {"FRONTS": 1}),
     MLServer("MLServer", *_MLSERVER, _ONE_A_CORE),
-    MLServer("MLServer, in process", *_MLSERVER, _ONE_A_CORE | {"WORKERS": 0, "HYPERSINH_THREADS": _CORES}),
+    MLServer("MLServer, in process", *_MLSERVER, _ONE_A_CORE | {"WORKERS": 0}),
     Server(
         "BentoML",
         "-m bentoml serve benchmarks.peers.bentoml_app:Service --host 127.0.0.1 --port {port}",

@@ -60,7 +60,7 @@ def main(
 ) -> None:
     """Print the median figures of each server, as Markdown."""
     servers = [each for each in SERVERS if each.name.startswith(tuple(server or [""]))]
-    work = Work(threads=1)
+    work = Work()
     workloads = [Workload.make(name, work) for name in workload or RECIPES]
     warm_up = Workload.make(SMALL_IMAGE, work)
 

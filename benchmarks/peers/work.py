@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from hypersinh import Analyser
+from hypersinh.cores import usable_cores
 
 Request = dict[str, Any]
 
 
 class Work:
     def __init__(self, **settings: Any) -> None:
-        self._analyser = Analyser(**settings)
+        self._analyser = Analyser(workers=usable_cores(), **settings)  # so that it uses threads as hypersinh's do
         self._analyser.catalogue.watch()
 
     def answer(self, request: Request) -> str:
