@@ -24,10 +24,11 @@ class OnnxNetwork:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
         self._input = self._session.get_inputs()[0].name
+        self._outputs = [self._session.get_outputs()[0].name]
         self.width: int = self._session.get_outputs()[0].shape[-1]
 
     def __call__(self, inputs: Array) -> Floats:
-        outputs: Floats = self._session.run(None, {self._input: inputs})[0]
+        outputs: Floats = self._session.run(self._outputs, {self._input: inputs})[0]
         return outputs
 
 

@@ -17,7 +17,7 @@ _PORT = re.compile(r":\d*$")
 
 def is_loopback(host: str) -> bool:
     try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+        return host in ("127.0.0.1", "localhost") or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
 
@@ -31,12 +31,15 @@ def install(app: Flask, settings: Settings) -> None:
     allowed = {_host_name(host) for host in settings.allowed_hosts} if key else set()
     any_host = bool(key) and (not allowed or "*" in allowed)
 
+    def is_allowed(header: str) -> bool:
+        host = _host_name(header)
+        return host in allowed or is_loopback(host)
+
     @app.before_request
     def check() -> None:
         environ = request.environ
         # A page on another site can point its own name at this machine, but cannot forge the Host header.
-        host = _host_name(environ.get("HTTP_HOST", ""))
-        if not (any_host or host in allowed or is_loopback(host) or (key and request.path in HEALTH_PATHS)):
+        if not (any_host or is_allowed(environ.get("HTTP_HOST", "")) or (key and request.path in HEALTH_PATHS)):
             raise BadRequest("The Host header is not allowed. Add it to HYPERSINH_ALLOWED_HOSTS.")
         if key is None:
             if any(name.startswith(("HTTP_FORWARDED", "HTTP_X_FORWARDED_")) for name in environ):

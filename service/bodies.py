@@ -3,6 +3,7 @@
 import re
 from itertools import islice
 from typing import TypeVar
+from urllib.parse import parse_qsl
 
 from flask import current_app, request
 from pydantic import BaseModel
@@ -23,13 +24,13 @@ def raw_body() -> bytes:
 
 
 def json_body(shape: type[Shape]) -> Shape:
-    if not request.is_json:
+    if not _is_json():
         raise UnsupportedFormatError("The body must be JSON, with 'Content-Type: application/json'.", "body")
     return _parsed(shape)
 
 
 def query(shape: type[Shape]) -> Shape:
-    return shape.model_validate(request.args.to_dict())
+    return shape.model_validate(dict(parse_qsl(request.environ["QUERY_STRING"], keep_blank_values=True)))
 
 
 def is_multipart() -> bool:
@@ -47,7 +48,7 @@ def uploaded_file(field: str) -> tuple[str, bytes]:
 
 def image_body() -> bytes:
     """An image sent as JSON, as a multipart field, or as the body itself."""
-    if request.is_json:
+    if _is_json():
         return decode_image(_parsed(ImageRequest).image)
     if not is_multipart():
         return raw_body()
@@ -66,6 +67,10 @@ def checked_json(data: bytes, field: str) -> bytes:
     ):
         raise TooLargeError(f"{field} has too many values; the limit is {limit:,}.", field)
     return data
+
+
+def _is_json() -> bool:
+    return request.environ.get("CONTENT_TYPE") == "application/json" or request.is_json  # which parses the header
 
 
 def _checked_length() -> int:

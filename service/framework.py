@@ -25,7 +25,10 @@ class InMemoryRequest(Request):
 class GuardedResponse(Response):
     def get_wsgi_response(self, environ: dict[str, Any]) -> tuple[Any, str, list[tuple[str, str]]]:
         """Adds the security headers that the view has not set itself."""
-        body, status, headers = super().get_wsgi_response(environ)
+        if self.status_code == 200 and self.is_sequence and environ["REQUEST_METHOD"] == "POST":
+            body, status, headers = self.response, self.status, list(self.headers)  # Werkzeug has nothing to adjust
+        else:
+            body, status, headers = super().get_wsgi_response(environ)
         given = dict(headers)
         return body, status, headers + [header for header in SECURITY_HEADERS.items() if header[0] not in given]
 
