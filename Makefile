@@ -25,7 +25,8 @@ format: install ## Put the style right
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
-docs: install ## Write docs/reference.md from the commands and the settings
+docs: install ## Write docs/reference.md and the README's example reply
+	$(BIN)/python docs/make_example.py
 	$(BIN)/python docs/make_reference.py > docs/reference.md
 
 bench: install ## Compare serving speed with other servers

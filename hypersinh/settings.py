@@ -29,7 +29,7 @@ class Settings(BaseSettings):
     models_dir: Path = Field(default_factory=lambda: user_data_path("hypersinh") / "models")
     """Your own models, which lie over the shipped ones."""
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("hypersinh"))
-    """Where a training run keeps its checkpoints until it succeeds."""
+    """Where a training run keeps its checkpoints until it succeeds, and where tuning keeps its studies."""
     only: Names = ()
     """Offer just these models."""
     text_models: Names = ("sentiment", "emotion", "topic")

@@ -1,12 +1,15 @@
 """What the docs say about the tree is true."""
 
+import json
 import re
 import subprocess
 import sys
 
 import pytest
 
+from docs.make_example import EXAMPLE
 from hypersinh.settings import Settings
+from tests.support.replies import nearly
 from tests.support.tiny_models import ROOT
 
 README = ROOT / "README.md"
@@ -21,6 +24,12 @@ def anchors(page):
 def test_the_reference_is_current():
     made = subprocess.run([sys.executable, ROOT / "docs" / "make_reference.py"], capture_output=True, check=True)
     assert (ROOT / "docs" / "reference.md").read_bytes() == made.stdout, "Run: make docs"
+
+
+def test_the_readmes_reply_is_real(client):
+    example = EXAMPLE.search(README.read_text(encoding="utf-8"))
+    reply = client.post("/v1/text", json=json.loads(example["request"])).json
+    assert json.loads(example["reply"]) == nearly(reply, 0.01), "Run: make docs"
 
 
 def test_the_readme_lists_every_page():
