@@ -101,4 +101,3 @@ def _fused_hyper_sinh() -> Callable[[Tensor], Tensor]:
 
 for serializable in (hyper_sinh, HyperSinh, SoftBound):
     keras.saving.register_keras_serializable("hypersinh")(serializable)
-keras.saving.get_custom_objects()["hyper_sinh"] = hyper_sinh  # for activation="hyper_sinh"

@@ -11,6 +11,7 @@ from hypersinh.arrays import Floats
 from .options import Activation, Hyperparameters
 
 MAX_FILTER_GROWTH = 8
+DEEP_VARIANCE = 8.0  # times the usual
 
 
 def activation_layer(name: Activation) -> Any:
@@ -35,8 +36,12 @@ def suits_xla(network: Any) -> bool:
 
 
 def dense_layers(values: Tensor, outputs: int, choices: Hyperparameters) -> Tensor:
-    for _ in range(choices.layers):
-        values = layers.Dropout(choices.dropout)(activate(layers.Dense(choices.units)(values), choices.activation))
+    # hyper-sinh's slope starts at a third, so the usual weights would let a signal fade through a deep stack.
+    fades = choices.activation == "hyper-sinh" and choices.layers > 2
+    for index in range(choices.layers):
+        weights = keras.initializers.VarianceScaling(DEEP_VARIANCE) if fades and index else "glorot_uniform"
+        values = layers.Dense(choices.units, kernel_initializer=weights)(values)
+        values = layers.Dropout(choices.dropout)(activate(values, choices.activation))
     return layers.Dense(outputs)(values)
 
 

@@ -21,7 +21,6 @@ from .targets import Targets
 MAX_WEIGHTS = 2**23  # 32 MB
 MAX_BUCKETS = TRIPLES_FROM_BUCKETS
 MANY_ROWS = 4_000
-FREQUENCY_POWER = 0.2
 TFIDF_BASELINE = "TF-IDF with logistic regression"
 
 
@@ -86,11 +85,14 @@ def _importance(bags: Any, targets: Targets, rows: Integers) -> Floats:
     values = targets.values[rows]
     totals = np.asarray(bags.sum(axis=0)).ravel()
     smoothing = np.clip(len(rows) / 400, 2, 20)
-    best = np.zeros(len(totals))
+    # Among many labels, any bucket leans to one by chance. So as they go from 2 to 32, up to one sighting is
+    # discounted, and the ratio gains weight over the frequency.
+    crowding = np.clip(np.log2(values.shape[1] / 2) / 4, 0, 1)
+    best = np.full(len(totals), 0.01)
     for marked in (values > values.mean(axis=0)).T:
         inside = bags.T @ marked.astype(np.float32)
         share = (inside.sum() + 1) / (totals.sum() + 2)
-        ratio = np.log((inside + smoothing * share) / (totals - inside + smoothing * (1 - share)) * (1 - share) / share)
-        best = np.maximum(best, ratio)
-    importance: Floats = (np.maximum(best, 0.01) * totals**FREQUENCY_POWER).astype(np.float32)
+        odds = (np.maximum(inside - crowding, 0) + smoothing * share) / (totals - inside + smoothing * (1 - share))
+        best = np.maximum(best, np.log(odds * (1 - share) / share))
+    importance: Floats = (best ** (1 + crowding) * totals ** (0.2 - 0.1 * crowding)).astype(np.float32)
     return importance

@@ -13,7 +13,7 @@ from .experiments import ACTIVATIONS, EXPERIMENTS, MEASURES, PRODUCT, Experiment
 
 NAMES = {"relu": "ReLU", "leaky-relu": "leaky ReLU", "elu": "ELU", PRODUCT: "hypersinh train"}
 TOLERANCE = 0.01
-HEADER = ["Activation", "Accuracy", "Precision", "Recall", "F1", "Seeds", "Seconds", "Against the paper"]
+HEADER = ["Activation", "Accuracy", "Precision", "Recall", "F1", "Time", "Against the paper"]
 OURS, PRODUCT_COLOUR, PUBLISHED = "#0072b2", "#d55e00", "#444444"
 
 Runs = dict[str, list[Cell]]
@@ -85,8 +85,9 @@ def _row(experiment: Experiment, activation: str, seeds: Sequence[Cell]) -> list
     accuracies, remarks = _measured(seeds, "accuracy"), []
     if accuracies and published:
         gap = round(fmean(accuracies) - published["accuracy"], 3)
-        remarks.append("agrees" if abs(gap) <= TOLERANCE else f"{abs(gap):.3f} {'above' if gap > 0 else 'below'}")
+        agrees = abs(gap) <= TOLERANCE and activation != PRODUCT
+        remarks.append("agrees" if agrees else f"{abs(gap):.3f} {'above' if gap > 0 else 'below'}")
     if diverged := len(seeds) - len(accuracies):
         remarks.append(f"{diverged} diverged")
-    seconds = round(fmean(cell.seconds for cell in seeds))
-    return [NAMES.get(activation, activation), *figures, len(seeds), seconds, "; ".join(remarks)]
+    name = NAMES.get(activation, activation) + f" ({len(seeds)} seeds)" * (len(seeds) > 1)
+    return [name, *figures, f"{fmean(cell.seconds for cell in seeds):,.0f} s", "; ".join(remarks)]
