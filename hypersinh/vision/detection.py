@@ -26,9 +26,9 @@ MARGIN = 8  # lets the window reach a face at the edge
 SMALL_ALONE = 66
 SMALL_IN_GROUP = 110
 
-LOWEST_SCORE = -1.5
+LOWEST_SCORE = -1.8
 DOUBTFUL_SCORE = -0.8
-PIXELS_PER_DOUBTFUL = 60_000  # rations the doubtful proposals, of which a busy picture yields hundreds
+PIXELS_PER_DOUBTFUL = (60_000, 20_000)  # at each look; a busy picture yields hundreds of doubtful proposals
 # How the detector's boxes lie in FER2013's frames, and the tilt that two of its five filters look for.
 BOX_SHARE = 0.86
 BOX_DROP = 0.05
@@ -55,8 +55,9 @@ def find_frames(picture: Image.Image) -> list[Frame]:
     whole = Frame(picture.width / 2, picture.height / 2, math.sqrt(picture.width * picture.height))
     extra = [Candidate(whole, DOUBTFUL_SCORE)] if max(picture.size) < 2 * min(picture.size) else []
     found: list[Candidate] = []
-    for scale in sorted({min(first, MAX_ENLARGEMENT), min(CLOSER * first, MAX_ENLARGEMENT)}):
-        found = distinct([*found, *confirm(picture, [*_propose(picture, scale), *extra])])
+    scales = sorted({min(first, MAX_ENLARGEMENT), min(CLOSER * first, MAX_ENLARGEMENT)})
+    for scale, ration in zip(scales, PIXELS_PER_DOUBTFUL[-len(scales) :], strict=True):
+        found = distinct([*found, *confirm(picture, [*_propose(picture, scale, ration), *extra])])
         extra = []
         small = SMALL_ALONE if len(found) == 1 else SMALL_IN_GROUP
         if found and min(face.frame.side for face in found) * scale >= small:
@@ -76,14 +77,14 @@ def _first_scale(width: int, height: int) -> float:
     return math.sqrt(min(max(FIRST_LOOK_SHARE * width * height, least), most) / (width * height))
 
 
-def _propose(picture: Image.Image, scale: float) -> list[Candidate]:
+def _propose(picture: Image.Image, scale: float, pixels_per_doubtful: int) -> list[Candidate]:
     size = round(picture.width * scale), round(picture.height * scale)
     if min(size) < MIN_SCAN_SIDE:
         return []
     scan = np.asarray(padded(picture.resize(size, Image.Resampling.BILINEAR, reducing_gap=1), MARGIN))
     with _detector_lock:
         boxes, scores, filters = _load_detector().run(scan, 0, LOWEST_SCORE)  # best first
-    count = sum(score > DOUBTFUL_SCORE for score in scores) + math.ceil(scan.size / PIXELS_PER_DOUBTFUL)
+    count = sum(score > DOUBTFUL_SCORE for score in scores) + math.ceil(scan.size / pixels_per_doubtful)
     candidates = []
     for box, score, index in zip(boxes, scores[:count], filters, strict=False):
         centre = box.dcenter()

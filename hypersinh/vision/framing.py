@@ -21,7 +21,7 @@ PATCH_SIDE = 24
 PATCH_SHARE = 0.8  # of a frame's side
 PATCHES_PER_RUN = 64
 DETECTOR_WEIGHT = 2.5
-ROUND_BARS = (-7, -2, 1.25)
+ROUND_BARS = (-10, -5, -1, 2.25)
 """The evidence that a candidate needs to survive each round. A badly framed face is weak at first."""
 SETTLED_STEP = 0.05
 SAME_FACE = 0.45  # of the larger frame's side, between centres
@@ -45,9 +45,8 @@ def confirm(picture: Image.Image, candidates: Sequence[Candidate]) -> list[Candi
     confirmed = []
     for bar in ROUND_BARS:
         moving = []
-        for (frame, score, _), (odds, right, down, zoom, turn) in zip(
-            candidates, _ask(picture, candidates), strict=True
-        ):
+        answers = _ask(picture, candidates)
+        for (frame, score, _), (odds, right, down, zoom, turn) in zip(candidates, answers, strict=True):
             better = frame.moved(PATCH_SHARE * right, PATCH_SHARE * down, zoom, turn)
             candidate = Candidate(better, score, odds + DETECTOR_WEIGHT * score)
             if candidate.evidence >= ROUND_BARS[-1] and math.hypot(right, down, zoom / 2, turn / 2) < SETTLED_STEP:
