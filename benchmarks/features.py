@@ -49,7 +49,7 @@ def cases(times: int, chance: random.Random) -> Iterator[Case]:
     width = int(1280 * times**0.5)
     photo = inputs.face_photo(chance, (width, width * 3 // 4))
     yield Case(
-        f"A face photo of {width * width * 0.75e-6:.0f} megapixels",
+        f"A {width * width * 0.75e-6:.0f}-megapixel face photo",
         lambda analyser: analyser.image(photo),
         "classify a.jpg --json",
         {"a.jpg": photo},

@@ -22,7 +22,8 @@ from benchmarks.servers import KERAS, SERVERS, Request, Running, Server, running
 
 CONNECTIONS = (1, 16)
 SMALL_IMAGE = "small image"
-DIRECT = "no server"
+DIRECT = "No server"
+FOOTPRINT = "footprint"
 TOLERANCE = 1e-4
 WARM_UP_SECONDS = 2  # also lets the last worker finish starting
 
@@ -36,6 +37,8 @@ RECIPES: dict[str, tuple[int, Callable[[random.Random], Request]]] = {
 }
 
 Figures = dict[str, float]
+Runs = dict[str, dict[str, list[Figures]]]
+"""By what was measured, then by server."""
 
 
 @dataclass
@@ -58,30 +61,29 @@ def main(
     workload: Annotated[list[str] | None, typer.Option(help=f"Any of: {', '.join(RECIPES)}.")] = None,
     out: Annotated[Path | None, typer.Option(help="Write every run's figures to this JSON file.")] = None,
 ) -> None:
-    """Print the median figures of each server, as Markdown."""
+    """Print each server's median requests a second, with (p50, p99) in milliseconds, as Markdown."""
     servers = [each for each in SERVERS if each.name.startswith(tuple(server or [""]))]
     work = Work()
     workloads = [Workload.make(name, work) for name in workload or RECIPES]
     warm_up = Workload.make(SMALL_IMAGE, work)
 
-    runs: dict[str, dict[str, list[Figures]]] = defaultdict(lambda: defaultdict(list))
+    runs: Runs = defaultdict(lambda: defaultdict(list))
     for number in range(rounds):
         for load in workloads:
-            runs[_title(load, 1)][DIRECT].append(_time_directly(work, load, seconds))
+            runs[_title(load.name, 1)][DIRECT].append(_time_directly(work, load, seconds))
         for each in random.Random(number).sample(servers, len(servers)):
             typer.echo(f"Round {number + 1} of {rounds}: {each.name}", err=True)
             with running(each) as live:
                 _drive(each, live, warm_up, 4, WARM_UP_SECONDS)
                 for load, connections in itertools.product(workloads, CONNECTIONS):
                     if each is not KERAS or load.name == SMALL_IMAGE:
-                        runs[_title(load, connections)][each.name].append(
+                        runs[_title(load.name, connections)][each.name].append(
                             _measure(each, live, load, connections, seconds)
                         )
-                runs["footprint"][each.name].append({"start-up, s": live.start_seconds, "PSS, MB": live.megabytes()})
+                runs[FOOTPRINT][each.name].append({"start": live.start_seconds, "megabytes": live.megabytes()})
         if out:
             out.write_text(json.dumps(runs, indent=1))
-    for title in sorted(runs, key=lambda title: title == "footprint"):
-        typer.echo(_table(title, runs[title]))
+    typer.echo("\n".join(_report(runs, [load.name for load in workloads])))
 
 
 def _measure(server: Server, live: Running, load: Workload, connections: int, seconds: float) -> Figures:
@@ -90,7 +92,7 @@ def _measure(server: Server, live: Running, load: Workload, connections: int, se
     replies, elapsed = _drive(server, live, load, connections, seconds)
     cpu_seconds = live.cpu_seconds() - cpu_before
     right = [r.seconds for r in replies if r.status == 200 and agree(server.decode(r.body), load.expected[r.number])]
-    return _speeds(right, elapsed) | {"CPU, ms": 1000 * cpu_seconds / len(replies), "wrong": len(replies) - len(right)}
+    return _speeds(right, elapsed) | {"cpu": 1000 * cpu_seconds / len(replies), "wrong": len(replies) - len(right)}
 
 
 def _drive(
@@ -119,7 +121,7 @@ def _cycled(requests: Sequence[Any], seconds: float) -> Iterator[tuple[int, Any]
 
 def _speeds(times: Sequence[float], elapsed: float) -> Figures:
     p50, p99 = 1000 * np.percentile(times or [math.nan], [50, 99])
-    return {"requests a second": len(times) / elapsed, "p50, ms": p50, "p99, ms": p99}
+    return {"rate": len(times) / elapsed, "p50": p50, "p99": p99}
 
 
 def agree(reply: Any, expected: Any) -> bool:
@@ -133,26 +135,32 @@ def agree(reply: Any, expected: Any) -> bool:
     return isinstance(expected, float) and isinstance(reply, float) and abs(reply - expected) <= TOLERANCE
 
 
-def _title(load: Workload, connections: int) -> str:
-    return f"{load.name}, {connections} at a time"
+def _title(name: str, connections: int) -> str:
+    return f"{name}, {connections} at a time"
 
 
-def _table(title: str, runs: dict[str, list[Figures]]) -> str:
-    names = [name for name in (*(server.name for server in SERVERS), DIRECT) if name in runs]
-    columns = list(runs[names[0]][0])
-    rows = [[title.capitalize(), *columns], ["---"] + ["--:"] * len(columns)]
-    for name in names:
-        rows.append(
-            [name, *(_summary(column, [run[column] for run in runs[name] if column in run]) for column in columns)]
-        )
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+def _report(runs: Runs, workloads: Sequence[str]) -> Iterator[str]:
+    def medians(title: str, server: str, *figures: str) -> list[str]:
+        found = [median(run[figure] for run in runs[title][server]) for figure in figures]
+        return [f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}" for figure in found]
+
+    def speeds(title: str, server: str) -> str:
+        return "{} ({}, {})".format(*medians(title, server, "rate", "p50", "p99")) if server in runs[title] else ""
+
+    servers = [server.name for server in SERVERS if server.name in runs[FOOTPRINT]]
+    for connections in reversed(CONNECTIONS):
+        names = [*servers, DIRECT] if connections == 1 else servers
+        rows = [[server, *(speeds(_title(name, connections), server) for name in workloads)] for server in names]
+        yield _table([f"{connections} at a time", *map(str.capitalize, workloads)], rows)
+    rows = [[server, *medians(FOOTPRINT, server, "start", "megabytes")] for server in servers]
+    yield _table(["Server", "Start-up, s", "Memory, MB"], rows)
+    for server in servers:
+        if wrong := sum(run.get("wrong", 0) for by_server in runs.values() for run in by_server.get(server, [])):
+            yield f"{server} gave {wrong:,.0f} wrong replies, which are not counted."
 
 
-def _summary(column: str, figures: Sequence[float]) -> str:
-    if not figures:
-        return ""
-    figure = sum(figures) if column == "wrong" else median(figures)
-    return f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---", *["--:"] * len(header[1:])], *rows))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ from hypersinh.errors import InputError
 from hypersinh.results import Failure
 from hypersinh.settings import Settings
 
+SECONDS_ALONE = 2
+
 
 class Job:
     def __init__(
@@ -24,6 +26,7 @@ class Job:
             raise InputError("There is nothing to read: no rows in a table, and no images in a folder.")
         settings = Settings()
         self._inputs, self._ray, self._cores = inputs, ray, workers or settings.workers or usable_cores()
+        self._seconds_alone = 0 if workers else SECONDS_ALONE
         threads = settings.threads or min(self._cores, usable_cores())
         self._reader = Reader(settings.model_copy(update={"threads": threads}), models, inputs.kinds, detect=detect)
         self._saving: tuple[Csv | JsonLines, Output] | None = None
@@ -45,7 +48,10 @@ class Job:
     def run(self) -> Iterator[tuple[Item, Outcome]]:
         """Each input that is still to do, in order, with its outcome."""
         work, plan = batches(self._inputs.items(skip=self.done)), self._reader.plan
-        finished = on_cores(self._reader, work, self._cores) if self._ray is None else on_ray(plan, work, self._ray)
+        if self._ray is None:
+            finished = on_cores(self._reader, work, self._cores, self._seconds_alone)
+        else:
+            finished = on_ray(plan, work, self._ray)
         with closing(finished):
             for batch, outcomes in finished:
                 failed = sum(isinstance(outcome, Failure) for outcome in outcomes)

@@ -1,11 +1,13 @@
 """Spreads a job's batches over this machine's cores or a Ray cluster, and returns their outcomes in order."""
 
 import logging
+import math
 import multiprocessing
 import os
 import pickle
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -20,18 +22,18 @@ from hypersinh.errors import HypersinhError, InputError, needs_extra
 Batch = list[Item]
 Done = Generator[tuple[Batch, list[Outcome]], None, None]
 
-FEW_BATCHES = 3  # which are done before other processes could have started
 RAY_BATCHES_PER_CORE = 16  # in flight at once: enough to keep a cluster busy, too few for Ray to spill them to disk
 
 
-def on_cores(reader: Reader, batches: Iterator[Batch], cores: int) -> Done:
-    first = list(islice(batches, max(cores, FEW_BATCHES) + 1))
-    if cores == 1 or len(first) <= FEW_BATCHES:
-        for batch in chain(first, batches):
-            yield batch, reader.read([item.content for item in batch])
+def on_cores(reader: Reader, batches: Iterator[Batch], cores: int, seconds_alone: float) -> Done:
+    """This process works alone at first, since a short job is done before others could have started."""
+    alone_until = time.monotonic() + (seconds_alone if cores > 1 else math.inf)
+    while time.monotonic() < alone_until and (batch := next(batches, None)):
+        yield batch, reader.read([item.content for item in batch])
+    if not (first := list(islice(batches, cores))):
         return
     # ONNX Runtime does not survive a fork.
-    pool = ProcessPoolExecutor(min(cores, len(first)), multiprocessing.get_context("spawn"), _obey_parent)
+    pool = ProcessPoolExecutor(len(first), multiprocessing.get_context("spawn"), _obey_parent)
     pending: deque[tuple[Batch, Future[list[str]]]] = deque()
     try:
         for batch in chain(first, batches):
