@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypersinh.text.words import bucket_ids, ngram_hashes, pad_ids
 from hypersinh.training.augmentation import Augmentation, may_mirror
 from hypersinh.training.features import Dataset
-from hypersinh.training.fitting import fit_dataset, predict
+from hypersinh.training.fitting import fit_dataset
 from hypersinh.training.pixel_features import PixelGrids
 from hypersinh.training.splits import Split
 from hypersinh.training.targets import Targets
@@ -96,12 +96,13 @@ def pictures(tmp_path):
 
 
 @pytest.mark.parametrize(("kind", "layers", "units"), [("words", 6, 128), ("pictures", 7, 16)])
-def test_deep_networks_learn_at_a_rate_of_one_hundredth(kind, layers, units, request):
+def test_deep_networks_stay_steady_and_learn_at_a_rate_of_one_hundredth(kind, layers, units, request):
     dataset = request.getfixturevalue(kind)
     choices = dataset.features.defaults(len(dataset.split.train))
     fit = fit_dataset(dataset, choices._replace(layers=layers, units=units, learning_rate=0.01, epochs=20), None)
-    answers = predict(fit.network, dataset.features, dataset.split.test).argmax(axis=1)
-    assert np.mean(answers == dataset.targets.values[dataset.split.test].argmax(axis=1)) > 0.8
+    guessing = np.log(3)
+    assert max(fit.history.loss) < 2 * guessing
+    assert fit.history.validation_loss[-1] < guessing / 2
 
 
 def test_a_word_that_training_never_saw_changes_nothing(words):
