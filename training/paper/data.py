@@ -95,7 +95,7 @@ def _download(name: str) -> Iterable[Rows]:
         raise InputError(
             f"keras.datasets could not get {FILES[name][0].title} ({error}). Offline, give --data; see docs/paper.md."
         ) from error
-    return [_texts(*part, index) for part in parts]
+    return [_texts(sequences, classes, index) for sequences, classes in parts]
 
 
 def _read(name: str, files: Sequence[Path]) -> Iterable[Rows]:
