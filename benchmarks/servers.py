@@ -51,6 +51,8 @@ class Server:
     packages: tuple[str, ...] = ()
     options: Mapping[str, object] = field(default_factory=dict)
     """Environment variables."""
+    only: tuple[str, ...] = ()
+    """The workloads to try, if not all."""
 
     def encode(self, request: Request) -> bytes:
         return wire("/predict", json.dumps(request).encode())
@@ -85,6 +87,7 @@ class MLServer(Server):
 _CORES = usable_cores()
 _ONE_A_CORE = {"WORKERS": _CORES, "BATCH": 1, "BATCH_WAIT": 0}
 _BATCHING = _ONE_A_CORE | {"BATCH": 8, "BATCH_WAIT": 0.001}
+_LIGHT_WORK = ("small image", "sentence")  # where batching could pay
 _LITSERVE = "-m benchmarks.peers.litserve_app", ("litserve==0.2.19",)
 _MLSERVER = "-m benchmarks.peers.mlserver_app", ("mlserver==1.7.1", "uvloop<0.22")  # its workers fail on a later one
 
@@ -93,13 +96,15 @@ KERAS = Server(
     "Flask and Keras",
     "-m gunicorn --bind 127.0.0.1:{port} --workers {cores} --no-control-socket benchmarks.peers.keras_app:app",
     (f"tensorflow=={version('tensorflow')}", f"keras=={version('keras')}"),
+    only=("small image",),
 )
 SERVERS = [
     HYPERSINH,
-    Server("LitServe", *_LITSERVE, _ONE_A_CORE | {"FRONTS": 1}),
-    Server("LitServe, batching", *_LITSERVE, _BATCHING | {"FRONTS": 1}),
+    Server("LitServe", *_LITSERVE, _ONE_A_CORE),
+    Server("LitServe, batching", *_LITSERVE, _BATCHING, _LIGHT_WORK),
     MLServer("MLServer", *_MLSERVER, _ONE_A_CORE),
     MLServer("MLServer, in process", *_MLSERVER, _ONE_A_CORE | {"WORKERS": 0}),
+    MLServer("MLServer, in process, batching", *_MLSERVER, _BATCHING | {"WORKERS": 0}, _LIGHT_WORK),
     Server(
         "BentoML",
         "-m bentoml serve benchmarks.peers.bentoml_app:Service --host 127.0.0.1 --port {port}",

@@ -18,7 +18,7 @@ import typer
 from benchmarks import inputs
 from benchmarks.load import Exchange, exchanges
 from benchmarks.peers.work import Work
-from benchmarks.servers import KERAS, SERVERS, Request, Running, Server, running
+from benchmarks.servers import SERVERS, Request, Running, Server, running
 
 CONNECTIONS = (1, 16)
 SMALL_IMAGE = "small image"
@@ -55,7 +55,7 @@ class Workload:
 
 
 def main(
-    seconds: Annotated[float, typer.Option(help="The length of one run.")] = 2,
+    seconds: Annotated[float, typer.Option(help="The length of one run.")] = 1.5,
     rounds: Annotated[int, typer.Option(help="Runs of each kind. The servers take turns.")] = 3,
     server: Annotated[list[str] | None, typer.Option(help="Only servers whose names start so.")] = None,
     workload: Annotated[list[str] | None, typer.Option(help=f"Any of: {', '.join(RECIPES)}.")] = None,
@@ -76,7 +76,7 @@ def main(
             with running(each) as live:
                 _drive(each, live, warm_up, 4, WARM_UP_SECONDS)
                 for load, connections in itertools.product(workloads, CONNECTIONS):
-                    if each is not KERAS or load.name == SMALL_IMAGE:
+                    if load.name in (each.only or RECIPES):
                         runs[_title(load.name, connections)][each.name].append(
                             _measure(each, live, load, connections, seconds)
                         )

@@ -57,7 +57,7 @@ def call(app: WSGIApplication, environ: dict[str, Any], body: bytes = b"") -> Re
     def start_response(status: str, headers: list[tuple[str, str]], _: object = None) -> Any:
         lines[:] = [f"HTTP/1.1 {status}", f"Date: {_date(int(time.time()))}", *map(": ".join, headers), ""]
 
-    chunks = app({**environ, "CONTENT_LENGTH": str(len(body)), "wsgi.input": io.BytesIO(body)}, start_response)
+    chunks = app(environ | {"CONTENT_LENGTH": str(len(body)), "wsgi.input": io.BytesIO(body)}, start_response)
     try:
         content = b"".join(chunks)
     finally:

@@ -32,12 +32,12 @@ if __name__ == "__main__":
         api,
         accelerator="cpu",
         workers_per_device=int(os.environ["WORKERS"]),
-        fast_queue=os.environ.get("FQ", "1") == "1",
+        fast_queue=True,
     )
     server.run(
         "127.0.0.1",
         os.environ["PORT"],
-        num_api_servers=int(os.environ["FRONTS"]),
+        num_api_servers=int(os.environ["WORKERS"]),
         log_level="error",
         generate_client_file=False,
     )
