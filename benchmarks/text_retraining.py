@@ -33,10 +33,10 @@ def main(data: Path):
     kept = [(f"{title}\n\n{text}", topic) for title, text, topic in rows if topic and counts[topic] >= 10]
     texts, labels = map(np.array, zip(*kept, strict=True))
     ours, baseline, started = labels.copy(), labels.copy(), time.perf_counter()
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        settings = Settings(models_dir=folder / "models", cache_dir=folder / "cache")
-        for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(texts, labels):
+    for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(texts, labels):
+        with TemporaryDirectory() as scratch:  # one a fold, or an earlier fold's model could stay live
+            folder = Path(scratch)
+            settings = Settings(models_dir=folder / "models", cache_dir=folder / "cache")
             tables = [write_table(folder / f"{n}.csv", texts[r], labels[r]) for n, r in enumerate((train, test))]
             train_text(tables[0], "fold", test=tables[1], settings=settings)
             results = Analyser(settings).texts(texts[test].tolist(), ["fold"]).results

@@ -33,13 +33,13 @@ class TextVectors(Features):
         )
 
     def defaults(self, rows: int) -> Hyperparameters:
-        epochs = epochs_for(1_000, rows, 32, least=10, most=60)
+        epochs = epochs_for(1_200, rows, 32, least=10, most=60)
         return Hyperparameters(
             layers=1,
-            units=256,
-            dropout=0.4,
+            units=512,
+            dropout=0.6,
             weight_decay=0.05,
-            learning_rate=0.002,
+            learning_rate=0.0003,
             batch_size=32,
             epochs=epochs,
             patience=max(3, epochs // 4),

@@ -16,6 +16,7 @@ from hypersinh.text.encoder import Encoder
 from hypersinh.text.passages import Passages
 from hypersinh.text.pooling import pool_scores
 from hypersinh.text.words import bucket_ids, ngram_hashes, pad_ids
+from hypersinh.vision import detection
 
 VALUES_PER_RUN = 65_536  # bounds a run's memory, whatever the size of the batch
 NEAR_MISS = 0.5  # of a label's threshold
@@ -61,6 +62,8 @@ class Model:
             self.predictions(self.score_passages(Passages(["A first sentence. A second one."]))[1])
         else:
             self.predictions(self.score_images([np.zeros(self.shape, np.uint8)]))
+        if self.manifest.input == "face":
+            detection.warm_up()
 
     @cached_property
     def _thresholds(self) -> list[float]:

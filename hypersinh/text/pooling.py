@@ -16,7 +16,7 @@ NEUTRAL_DISCOUNT = 0.85
 def pool_scores(scores: Floats, labels: Sequence[str], *, multilabel: bool) -> Floats:
     """One row of scores from a row per sentence."""
     if not multilabel:
-        return sentence_weights(scores, labels) @ scores
+        return np.asarray(sentence_weights(scores, labels) @ scores)
     # Something raised once is kept, while a text is neutral only if all of it is.
     pooled: Floats = scores.max(axis=0)
     if NEUTRAL in labels:

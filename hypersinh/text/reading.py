@@ -46,7 +46,7 @@ def _trace(whole: Prediction, parts: Sequence[Prediction], scores: Floats, label
         whole.label, given = MIXED, list(SIDES)
         whole.uncertain = any(all(part.uncertain for part in parts if part.label == side) for side in SIDES)
     whole.evidence = {
-        label: [row for row, part in enumerate(parts) if label in (part.labels or [part.label])]
+        label: [row for row, part in enumerate(parts) if label == part.label or label in (part.labels or ())]
         or [int(scores[:, labels.index(label)].argmax())]
         for label in given
     }

@@ -14,6 +14,8 @@ OVERLAP = 5
 # A break is only wrapping if a full line runs on in lower case.
 _LINE_BREAK = regex.compile(r"\n(?![ \t]*\p{Ll})|(?<![^\n]{50})\n")
 _SENTENCE_START = regex.compile(r"(?<=[.!?] {1,2})(?<!\.\. {1,2}|\.\pL\. )\p{Ll}")
+# The splitter takes these everyday words for abbreviations.
+_NOT_ABBREVIATIONS = regex.compile(r"\b(?:me|no|ok)(?=\. +\pL)", regex.IGNORECASE)
 _OPENING_QUOTE = regex.compile(r'(?<!\S)["“(]')
 _CLOSING_QUOTE = regex.compile(r'["”)]')
 # The cap lets scripts without spaces be windowed too.
@@ -39,7 +41,7 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
     # neither, so that lower-case typing and quoted speech split like any other text.
     plain = _CLOSING_QUOTE.sub(" ", _OPENING_QUOTE.sub("X", text))
     plain = _SENTENCE_START.sub(lambda letter: letter[0].upper()[0], plain)
-    plain = regex.sub(r"\p{Cs}", " ", plain)
+    plain = regex.sub(r"\p{Cs}", " ", _NOT_ABBREVIATIONS.sub("xx", plain))
     breaks = [0, *(match.end() for match in _LINE_BREAK.finditer(text)), len(text)]
     for line_start, line_end in pairwise(breaks):
         found = sentencex.get_sentence_boundaries("en", plain[line_start:line_end].replace("\n", " "))

@@ -21,6 +21,7 @@ def spans(text):
         ("bad night\r\ngood morning", ["bad night", "good morning"]),
         ("😀 First one. Second one.", ["😀 First one.", "Second one."]),
         ("One.\n\n---\n\nTwo.", ["One.", "Two."]),
+        ("It scared me. I left. No. I ran.", ["It scared me.", "I left.", "No.", "I ran."]),
         ("...", ["..."]),
     ],
 )

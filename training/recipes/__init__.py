@@ -11,6 +11,7 @@ RECIPES = {
     "emotion": "text.recipe",
     "topic": "text.recipe",
     "expression": "expression",
+    "face-framer": "face_framer",
     "mnist": "paper_images",
     "fashion-mnist": "paper_images",
     "cifar10": "paper_images",

@@ -90,7 +90,7 @@ def read_documents(data: Path) -> list[Document]:
     return kept
 
 
-def written_examples(folder: Literal["train", "check"]) -> Iterator[Document]:
+def written_examples(folder: Literal["train", "heads", "check"]) -> Iterator[Document]:
     for file in sorted((CORPUS / folder).glob("*.tsv")):
         for index, (text, *labels) in enumerate(read_columns(file, "text", *LABELS)):
             side = "test" if folder == "check" else _side(f"{file.stem}{index // 2}", 10)  # a pair stays together

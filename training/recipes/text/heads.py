@@ -17,25 +17,32 @@ from hypersinh.text.passages import Passages
 from hypersinh.text.pooling import pool_scores
 
 from ...calibration import fit_scale, label_thresholds, uncertain_below, with_output
-from ...console import say, track
+from ...console import say
 from ...fitting import History, compile_network, fit_epochs, seed_everything
 from ...networks import vector_network
 from ...options import Activation, Hyperparameters
 from .documents import WRITTEN, Document
 from .labels import COLUMNS, LABELS, SELF_HARM, TASKS
-from .lessons import Lessons
+from .lessons import FOR_HEADS, Lessons
 
 CHOICES = Hyperparameters(
     layers=1, units=256, dropout=0.1, weight_decay=0.05, learning_rate=0.001, batch_size=256, epochs=6, patience=0
 )
+PUBLIC = ("goemotions", "counselchat", "sad", "lemotif", "xed", "cssrs")
 VALIDATION_SOURCES = {
     "sentiment": (WRITTEN, "lemotif"),
     "emotion": ("goemotions",),
     "topic": (WRITTEN,),
 }
-FALSE_ALARM_SHARE = 0.007
-"""`self-harm` gets the lowest threshold that flags this share of the other validation rows, near misses included."""
-SENTENCES_PER_PASS = 2048
+REPEATS: dict[str, dict[str, int]] = {
+    "sentiment": {**dict.fromkeys(PUBLIC, 1), WRITTEN: 2},
+    "emotion": {"goemotions": 6, WRITTEN: 1},  # the teacher's guesses on the other sets blur what raters meant
+    "topic": {**dict.fromkeys(PUBLIC, 1), WRITTEN: 2, FOR_HEADS: 8},
+}
+"""How often each source's sentences come in an epoch."""
+EPOCHS = {"sentiment": 6, "emotion": 2, "topic": 6}
+SELF_HARM_RECALL = 0.9
+"""Its threshold is the highest with this recall on validation rows, most of which are worded indirectly."""
 
 
 class Bags:
@@ -66,10 +73,10 @@ class Head:
 
 
 class HeadFitter:
-    def __init__(self, lessons: Lessons, validation: Sequence[Document], encoder: Encoder, checksum: str) -> None:
-        self.lessons, self.encoder, self.checksum = lessons, encoder, checksum
-        starts = track(range(0, len(lessons.texts), SENTENCES_PER_PASS), "Encoding")
-        self.vectors = np.concatenate([encoder.vectors(lessons.texts[s : s + SENTENCES_PER_PASS]) for s in starts])
+    def __init__(
+        self, lessons: Lessons, vectors: Floats, validation: Sequence[Document], encoder: Encoder, checksum: str
+    ) -> None:
+        self.lessons, self.vectors, self.checksum = lessons, vectors, checksum
         self.validation = {
             head: Bags([d for d in validation if d.source in sources and d.trust[COLUMNS[head]].all()], encoder)
             for head, sources in VALIDATION_SOURCES.items()
@@ -77,11 +84,12 @@ class HeadFitter:
 
     def fit(self, name: str, activation: Activation, folder: Path) -> Head:
         say(f"Fitting the {name} head with {activation}.")
-        choices, task, held_out = CHOICES._replace(activation=activation), TASKS[name], self.validation[name]
+        choices, task, held_out = CHOICES._replace(activation=activation, epochs=EPOCHS[name]), TASKS[name], self.validation[name]
         seed_everything(choices.seed)
         network = vector_network(self.vectors.shape[1], len(LABELS[name]), choices)
         loss = keras.losses.get(f"{'categorical' if task == 'multiclass' else 'binary'}_crossentropy")
-        rows, expected = self.lessons.epoch, held_out.expected(name)
+        repeats = [REPEATS[name].get(source, 0) for source in self.lessons.sources]
+        rows, expected = np.repeat(np.arange(len(repeats)), repeats), held_out.expected(name)
         steps = math.ceil(len(rows) / choices.batch_size)
 
         def loss_of(targets: Tensor, logits: Tensor) -> Tensor:
@@ -112,8 +120,8 @@ class HeadFitter:
             thresholds = dict(zip(labels, label_thresholds(scores, expected).tolist(), strict=True))
         if SELF_HARM in labels:
             column = labels.index(SELF_HARM)
-            others = scores[expected[:, column] == 0, column]
-            thresholds[SELF_HARM] = round(float(np.quantile(others, 1 - FALSE_ALARM_SHARE)), 3)
+            disclosures = scores[expected[:, column] == 1, column]
+            thresholds[SELF_HARM] = round(float(np.quantile(disclosures, 1 - SELF_HARM_RECALL)), 3)
         return Manifest(
             input="text",
             task=TASKS[name],

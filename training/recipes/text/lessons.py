@@ -17,6 +17,7 @@ GIVEN_SHARE = {WRITTEN: 0.7}
 """How much of a target is the given label. The rest is the teacher's, which also knows what nearly applies."""
 PUBLIC_GIVEN_SHARE = 0.4
 VARIED = "varied"
+FOR_HEADS = "for heads"
 UNPUNCTUATED_EVERY = 4
 
 _PUNCTUATION = re.compile(r"""[.,!?;:"'’]""")
@@ -74,9 +75,9 @@ def sentence_lessons(documents: Sequence[Document], taught: Floats, withheld: st
     return Lessons(texts, np.array(targets), np.ones_like(targets), np.array(sources))
 
 
-def with_variations(lessons: Lessons, texts: list[str], taught: Floats) -> Lessons:
-    targets = np.concatenate([lessons.targets, taught.astype(np.float32)])
-    sources = np.concatenate([lessons.sources, np.full(len(texts), VARIED)])
+def extended(lessons: Lessons, texts: list[str], targets: Floats, source: str) -> Lessons:
+    targets = np.concatenate([lessons.targets, targets.astype(np.float32)])
+    sources = np.concatenate([lessons.sources, np.full(len(texts), source)])
     return Lessons(lessons.texts + texts, targets, np.ones_like(targets), sources)
 
 

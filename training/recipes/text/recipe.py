@@ -11,15 +11,15 @@ from hypersinh.settings import Settings
 from hypersinh.store.folders import Store
 from hypersinh.text.encoder import Encoder
 
-from ...console import say
+from ...console import say, track
 from ...publishing import go_live, publish
 from ...workspace import workspace
 from . import fine_tuning, transformer
-from .documents import WRITTEN, Document, read_documents
+from .documents import WRITTEN, Document, read_documents, written_examples
 from .export import export_encoder
 from .heads import HeadFitter
 from .labels import LABELS
-from .lessons import Lessons, sentence_lessons, sentences_of, whole_lessons, with_variations
+from .lessons import Lessons, sentence_lessons, sentences_of, whole_lessons, extended, FOR_HEADS, VARIED
 from .report import describe
 from .variations import vary
 
@@ -28,6 +28,7 @@ UNSEEN_BY_ENCODER = "counselchat"
 FIRST_PERSON = (WRITTEN, "sad", "lemotif", "counselchat")
 AROUND_SELF_HARM = ("self_harm", "near_misses", "support_chat", "oblique")  # varied more, being the hardest
 VARIATIONS = 750_000
+SENTENCES_PER_PASS = 2048
 
 
 def rebuild(name: str, data: Path, settings: Settings) -> None:
@@ -42,12 +43,15 @@ def rebuild(name: str, data: Path, settings: Settings) -> None:
         # The heads are fitted on the quantised encoder, whose vectors are the ones that they will meet.
         encoder = Encoder(folder, settings.threads or usable_cores())
         lessons = sentence_lessons(_on(documents, "train"), taught["sentences"])
-        fitter = HeadFitter(lessons, _on(documents, "validation"), encoder, checksum)
+        extra = whole_lessons(list(written_examples("heads")))
+        lessons = extended(lessons, extra.texts, extra.targets, FOR_HEADS)
+        vectors = _kept(folder / "vectors.npz", lambda: {"vectors": _encode(lessons.texts, encoder)})["vectors"]
+        fitter = HeadFitter(lessons, vectors, _on(documents, "validation"), encoder, checksum)
         heads = [(fitter.fit(head, "hyper-sinh", folder), fitter.fit(head, "relu", folder)) for head in LABELS]
         versions = []
         for head, twin in heads:
             manifest, card = describe(head, twin, encoder, documents, data)
-            versions.append(publish(store, head.name, head.network, manifest, card, fitter.vectors[:64]))
+            versions.append(publish(store, head.name, head.network, manifest, card, vectors[:64]))
         for version in versions:
             go_live(store, version)
 
@@ -70,12 +74,17 @@ def tune_encoder(documents: list[Document], taught: dict[str, Array], folder: Pa
 
     def fit() -> dict[str, Array]:
         lessons = sentence_lessons(_on(documents, "train"), taught["sentences"], withheld=UNSEEN_BY_ENCODER)
-        lessons = with_variations(lessons, _variations(documents), taught["variations"])
+        lessons = extended(lessons, _variations(documents), taught["variations"], VARIED)
         return fine_tuning.tuned_weights(student, lessons, _labelled(documents, "validation"), folder)
 
     tuned = _kept(folder / "tuned.npz", fit)
     student.weights.update({name: values.astype(np.float32) for name, values in tuned.items()})
     return student
+
+
+def _encode(texts: list[str], encoder: Encoder) -> Array:
+    starts = track(range(0, len(texts), SENTENCES_PER_PASS), "Encoding")
+    return np.concatenate([encoder.vectors(texts[start : start + SENTENCES_PER_PASS]) for start in starts])
 
 
 def _variations(documents: list[Document]) -> list[str]:
@@ -101,6 +110,6 @@ def _kept(file: Path, compute: Callable[[], dict[str, Array]]) -> dict[str, Arra
     """A stage's result, which a resumed run does not compute again."""
     if not file.exists():
         partial = file.with_suffix(".partial.npz")
-        np.savez_compressed(partial, allow_pickle=False, **compute())
+        np.savez(partial, allow_pickle=False, **compute())
         partial.replace(file)
     return dict(np.load(file))

@@ -44,6 +44,6 @@ def swap_table(read: Reader) -> str:
             for a, b in pairs
             if a.scores and b.scores
         ]
-        changed = [({*(a.labels or [a.label])} ^ {*(b.labels or [b.label])}) - {ABOUT_THE_SWAP} for a, b in pairs]
+        changed = [({*a.answer().split("|")} ^ {*b.answer().split("|")}) - {ABOUT_THE_SWAP, ""} for a, b in pairs]
         rows.append([kind, len(pairs), float(np.mean(moves)), max(moves), float(np.mean(list(map(bool, changed))))])
     return markdown_table(["Swapped", "Pairs", "Mean move", "Largest move", "Share with another label"], rows)
