@@ -12,7 +12,7 @@ from PIL import Image, ImageFilter
 
 from hypersinh import Analyser
 from hypersinh.training.console import markdown_table, track
-from hypersinh.training.recipes.expression_data import LABELS, read_ferplus
+from hypersinh.training.recipes.faces.expression_data import LABELS, read_ferplus
 
 SIZE = (640, 480)
 SIDES = (64, 100, 160, 280)

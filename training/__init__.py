@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from .startup import loading_libraries
 
 if TYPE_CHECKING:
-    from .evaluation import evaluate_model
     from .pipeline import train_image, train_text
-    from .tuning import tune_image, tune_text
+    from .scoring.evaluation import evaluate_model
+    from .tuning.run import tune_image, tune_text
 
 __all__ = ["evaluate_model", "train_image", "train_text", "tune_image", "tune_text"]
 
-_MODULES = {"evaluate": ".evaluation", "train": ".pipeline", "tune": ".tuning"}
+_MODULES = {"evaluate": ".scoring.evaluation", "train": ".pipeline", "tune": ".tuning.run"}
 
 
 def __getattr__(name: str) -> Any:

@@ -89,7 +89,7 @@ def evaluate(
     """Score a model on labelled data."""
     with needs_extra("train"):
         from .console import show_markdown
-        from .evaluation import evaluate_model
+        from .scoring.evaluation import evaluate_model
 
     scores = evaluate_model(
         name,
@@ -124,7 +124,7 @@ def import_model(
 ) -> None:
     """Serve your own Keras image model."""
     with loading_libraries():
-        from .importing import import_keras
+        from .publishing.importing import import_keras
 
     names = [label.strip() for label in labels.split(",")] if labels else None
     import_keras(file, name, labels=names, pixels=pixels, task=task, faces=faces)

@@ -11,17 +11,17 @@ from hypersinh.store.catalogue import Catalogue
 from hypersinh.store.folders import Version, check_name
 
 from .console import show_markdown
-from .datasets import image_dataset, text_dataset
-from .features import Dataset
-from .finishing import Finished, finish
-from .fitting import Fit, fit_dataset
-from .gathering import read_check
+from .data.datasets import image_dataset, text_dataset
+from .data.gathering import read_check
+from .data.targets import encode_targets
+from .features.base import Dataset
+from .fitting.finishing import Finished, finish
+from .fitting.loop import Fit, fit_dataset
 from .options import Hyperparameters, ImageOptions, Options, TextOptions
-from .promotion import Evidence, promote, turn
-from .publishing import publish
-from .retraining import retrain
-from .scoring import Scores
-from .targets import encode_targets
+from .publishing.promotion import Evidence, promote, turn
+from .publishing.saving import publish
+from .retraining.run import retrain
+from .scoring.scores import Scores
 from .workspace import file_stamps, workspace
 
 NO_EVIDENCE = Evidence()

@@ -16,7 +16,7 @@ NEUTRAL_DISCOUNT = 0.85
 def pool_scores(scores: Floats, labels: Sequence[str], *, multilabel: bool) -> Floats:
     """One row of scores from a row per sentence."""
     if not multilabel:
-        return np.asarray(sentence_weights(scores, labels) @ scores)
+        return sentence_weights(scores, labels) @ scores
     # Something raised once is kept, while a text is neutral only if all of it is.
     pooled: Floats = scores.max(axis=0)
     if NEUTRAL in labels:
@@ -27,8 +27,9 @@ def pool_scores(scores: Floats, labels: Sequence[str], *, multilabel: bool) -> F
 def sentence_weights(scores: Floats, labels: Sequence[str]) -> Floats:
     """Each sentence's share of the text. Neutral ones count little, so that fillers do not drown the rest."""
     neutral = scores[:, labels.index(NEUTRAL)] if NEUTRAL in labels else np.zeros(len(scores))
-    weights: Floats = 1 - NEUTRAL_DISCOUNT * neutral
-    return weights / weights.sum()
+    weights = 1 - NEUTRAL_DISCOUNT * neutral
+    shares: Floats = weights / weights.sum()
+    return shares
 
 
 def is_mixed(scores: Floats, labels: Sequence[str]) -> bool:

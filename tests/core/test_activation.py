@@ -13,7 +13,7 @@ from pytest import approx
 
 from hypersinh.activation import FUSED_FROM_VALUES, SERIES_LIMIT, HyperSinh, SoftBound, hyper_sinh
 from hypersinh.engines import OnnxNetwork
-from hypersinh.training.publishing import export_onnx
+from hypersinh.training.publishing.saving import export_onnx
 
 NEAR_ZERO = np.geomspace(1e-9, 1, 2_000)
 POINTS = np.concatenate([np.linspace(-100, 80, 18_001), NEAR_ZERO, -NEAR_ZERO, [0, SERIES_LIMIT]]).astype(np.float32)

@@ -10,7 +10,7 @@ from keras import layers
 from hypersinh.activation import HyperSinh
 from hypersinh.store.manifest import KERAS_FILE, ONNX_FILE
 from hypersinh.text.words import bucket_ids, ngram_hashes, pad_ids
-from hypersinh.training.publishing import export_onnx
+from hypersinh.training.publishing.saving import export_onnx
 from tests.support.tiny_models import BUCKETS, CUES, MANIFESTS
 
 FRAMES = ["{}", "work was {}", "home was {}", "it is {} today", "i think about {} a lot", "the day was {}"]

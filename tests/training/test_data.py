@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 from hypersinh.errors import InputError
 from hypersinh.store.catalogue import Catalogue
-from hypersinh.training.datasets import text_dataset
-from hypersinh.training.examples import Examples, picture_pixels
-from hypersinh.training.gathering import gather
+from hypersinh.training.data.datasets import text_dataset
+from hypersinh.training.data.examples import Examples, picture_pixels
+from hypersinh.training.data.gathering import gather
+from hypersinh.training.data.splits import deal_folds, split_rows
+from hypersinh.training.data.targets import infer_targets
 from hypersinh.training.options import ImageOptions, TextOptions
-from hypersinh.training.splits import deal_folds, split_rows
-from hypersinh.training.targets import infer_targets
 from tests.support.training_data import coloured, text_rows, write_folders, write_table
 
 ROWS = [*text_rows(each=10), ('one line\nand "another", too; yes', "work")]

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hypersinh.text.words import bucket_ids, ngram_hashes, pad_ids
-from hypersinh.training.augmentation import Augmentation, may_mirror
-from hypersinh.training.features import Dataset
-from hypersinh.training.fitting import fit_dataset
-from hypersinh.training.pixel_features import PixelGrids
-from hypersinh.training.splits import Split
-from hypersinh.training.targets import Targets
-from hypersinh.training.word_features import WordBags
+from hypersinh.training.data.splits import Split
+from hypersinh.training.data.targets import Targets
+from hypersinh.training.features.augmentation import Augmentation, may_mirror
+from hypersinh.training.features.base import Dataset
+from hypersinh.training.features.pixels import PixelGrids
+from hypersinh.training.features.words import WordBags
+from hypersinh.training.fitting.loop import fit_dataset
 from tests.support.training_data import text_rows
 
 SHAPES = {

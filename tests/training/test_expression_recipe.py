@@ -6,11 +6,13 @@ from PIL import Image
 from hypersinh import Analyser
 from hypersinh.engines import OnnxNetwork
 from hypersinh.errors import InputError
-from hypersinh.training.face_augmentation import PhotoFaults
-from hypersinh.training.face_framer import FramerLesson, framer_network
-from hypersinh.training.face_lessons import learning_rate
-from hypersinh.training.recipes import expression, expression_networks, face_framer, rebuild
-from hypersinh.training.recipes.expression_data import LABELS, VotedFaces, read_ferplus
+from hypersinh.training.recipes import rebuild
+from hypersinh.training.recipes.faces import expression, expression_networks
+from hypersinh.training.recipes.faces import framer as face_framer
+from hypersinh.training.recipes.faces.augmentation import PhotoFaults
+from hypersinh.training.recipes.faces.expression_data import LABELS, VotedFaces, read_ferplus
+from hypersinh.training.recipes.faces.framer_network import FramerLesson, framer_network
+from hypersinh.training.recipes.faces.lessons import learning_rate
 from hypersinh.vision.frames import Frame
 from hypersinh.vision.framing import PATCH_SHARE, PATCH_SIDE
 from tests.support.photos import head, saved
@@ -91,7 +93,7 @@ def test_the_recipe_resumes_and_publishes_a_face_model_with_its_card(data, setti
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("hypersinh.training.face_lessons.say", interrupt)
+        patch.setattr("hypersinh.training.recipes.faces.lessons.say", interrupt)
         rebuild("expression", data, settings)
     rebuild("expression", data, settings)
     printed = capsys.readouterr().out

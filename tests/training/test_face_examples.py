@@ -6,8 +6,8 @@ from PIL import ImageEnhance
 
 from hypersinh import Analyser, training
 from hypersinh.errors import InputError
-from hypersinh.training.examples import Examples
-from hypersinh.training.face_examples import crop_examples, face_shape
+from hypersinh.training.data.examples import Examples
+from hypersinh.training.data.face_examples import crop_examples, face_shape
 from hypersinh.vision.faces import crop_faces
 from hypersinh.vision.photo import Photo
 from tests.support.photos import group, head, saved, scenery

@@ -16,14 +16,14 @@ from hypersinh.engines import OnnxNetwork
 from hypersinh.errors import TrainingError
 from hypersinh.settings import Settings
 from hypersinh.store.catalogue import Catalogue
-from hypersinh.training.calibration import fit_scale, label_thresholds, uncertain_below
-from hypersinh.training.datasets import text_dataset
-from hypersinh.training.fitting import compile_network, fit_dataset, fit_epochs
-from hypersinh.training.networks import vector_network
-from hypersinh.training.objectives import Objective
+from hypersinh.training.data.datasets import text_dataset
+from hypersinh.training.data.targets import Targets
+from hypersinh.training.fitting.calibration import fit_scale, label_thresholds, uncertain_below
+from hypersinh.training.fitting.loop import compile_network, fit_dataset, fit_epochs
+from hypersinh.training.fitting.networks import vector_network
+from hypersinh.training.fitting.objectives import Objective
 from hypersinh.training.options import Activation, Hyperparameters, TextOptions
-from hypersinh.training.publishing import export_onnx
-from hypersinh.training.targets import Targets
+from hypersinh.training.publishing.saving import export_onnx
 from hypersinh.training.workspace import workspace
 from tests.support.training_data import QUICK, flags
 

@@ -13,8 +13,8 @@ from hypersinh.errors import InputError
 from hypersinh.store.catalogue import Catalogue
 from hypersinh.store.folders import Store
 from hypersinh.training import evaluate_model, train_image, train_text
-from hypersinh.training.examples import Examples, read_texts
-from hypersinh.training.promotion import Evidence, promote
+from hypersinh.training.data.examples import Examples, read_texts
+from hypersinh.training.publishing.promotion import Evidence, promote
 from tests.support.tiny_models import ROOT, picture
 from tests.support.training_data import COLOURS, QUICK, text_rows, write_folders, write_table
 

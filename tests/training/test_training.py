@@ -15,10 +15,10 @@ from hypersinh import Analyser
 from hypersinh.engines import OnnxNetwork, load_keras
 from hypersinh.store.catalogue import Catalogue
 from hypersinh.training import evaluate_model, train_image, train_text
-from hypersinh.training.cards import Card
 from hypersinh.training.console import markdown_table
-from hypersinh.training.datasets import text_dataset
+from hypersinh.training.data.datasets import text_dataset
 from hypersinh.training.options import TextOptions
+from hypersinh.training.publishing.cards import Card
 from tests.support.tiny_models import picture
 from tests.support.training_data import COLOURS, QUICK, QUICK_IMAGES, coloured, flags, text_rows, write_table
 

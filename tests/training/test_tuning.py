@@ -21,9 +21,10 @@ from hypersinh.engines import load_keras
 from hypersinh.settings import Settings
 from hypersinh.store.catalogue import Catalogue
 from hypersinh.store.folders import Store
-from hypersinh.training import datasets, tune_image, tune_text
+from hypersinh.training import tune_image, tune_text
+from hypersinh.training.data import datasets
 from hypersinh.training.options import TextOptions
-from hypersinh.training.search import SEARCHED, STAGES, Search
+from hypersinh.training.tuning.search import SEARCHED, STAGES, Search
 from tests.support.processes import COMMAND, environment
 from tests.support.training_data import QUICK, flags, text_rows, write_table
 

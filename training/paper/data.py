@@ -15,9 +15,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 from hypersinh.arrays import Array, Integers
 from hypersinh.errors import HypersinhError, InputError
 
-from ..examples import read_texts
+from ..data.examples import read_texts
+from ..data.targets import label_key
 from ..recipes.sources import CIFAR10, FASHION_MNIST, MNIST, Source
-from ..targets import label_key
 from .networks import BAG_WORDS
 
 REUTERS = Source("Reuters", "paper/reuters.npz", "Reuters-21578", "Research only", "keras.datasets.reuters")

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import layers
 
-from ..networks import activation_layer
+from ..fitting.networks import activation_layer
 from ..options import Activation
 
 BAG_WORDS = 10_000

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..console import markdown_table
-from ..plots import png
+from ..scoring.plots import png
 from .cells import Cell
 from .experiments import ACTIVATIONS, EXPERIMENTS, MEASURES, PRODUCT, Experiment
 

@@ -15,13 +15,13 @@ from hypersinh.settings import Settings
 from hypersinh.store.catalogue import Catalogue
 
 from ..console import progress_bar
-from ..datasets import image_dataset, text_dataset
-from ..features import Dataset
-from ..finishing import finish
-from ..fitting import fit_dataset, seed_everything
-from ..networks import suits_xla
+from ..data.datasets import image_dataset, text_dataset
+from ..features.base import Dataset
+from ..fitting.finishing import finish
+from ..fitting.loop import fit_dataset, seed_everything
+from ..fitting.networks import suits_xla
 from ..options import Activation, ImageOptions, TextOptions
-from ..scoring import Scores, score
+from ..scoring.scores import Scores, score
 from ..workspace import workspace
 from . import networks
 from .cells import Cell

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from hypersinh.settings import Settings
 
-from ..augmentation import Augmentation
-from ..datasets import image_dataset
-from ..features import Dataset
-from ..finishing import finish
-from ..fitting import Fit, fit_dataset
+from ..data.datasets import image_dataset
+from ..features.augmentation import Augmentation
+from ..features.base import Dataset
+from ..features.pixels import PixelGrids
+from ..fitting.finishing import finish
+from ..fitting.loop import Fit, fit_dataset
 from ..options import Hyperparameters, ImageOptions
 from ..paper import networks
 from ..pipeline import release
-from ..pixel_features import PixelGrids
 from ..workspace import workspace
 from .sources import CIFAR10, FASHION_MNIST, MNIST, Source, credits
 

@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from hypersinh.training.examples import read_texts
+from hypersinh.training.data.examples import read_texts
 from tests.support.tiny_models import ROOT, picture
 
 EXAMPLES = ROOT / "service/static/examples"

@@ -16,8 +16,8 @@ from hypersinh.text.encoder import MAX_TOKENS
 from hypersinh.text.normalise import normalise
 
 from ...console import track
-from ...fitting import compile_network, fit_epochs, seed_everything
-from ...networks import vector_network
+from ...fitting.loop import compile_network, fit_epochs, seed_everything
+from ...fitting.networks import vector_network
 from ...options import Hyperparameters
 from .labels import COLUMN, COLUMNS, LABELS, SELF_HARM, TASKS, WIDTH
 from .lessons import Lessons

@@ -16,10 +16,10 @@ from hypersinh.text.encoder import Encoder
 from hypersinh.text.passages import Passages
 from hypersinh.text.pooling import pool_scores
 
-from ...calibration import fit_scale, label_thresholds, uncertain_below, with_output
 from ...console import say
-from ...fitting import History, compile_network, fit_epochs, seed_everything
-from ...networks import vector_network
+from ...fitting.calibration import fit_scale, label_thresholds, uncertain_below, with_output
+from ...fitting.loop import History, compile_network, fit_epochs, seed_everything
+from ...fitting.networks import vector_network
 from ...options import Activation, Hyperparameters
 from .documents import WRITTEN, Document
 from .labels import COLUMNS, LABELS, SELF_HARM, TASKS
@@ -84,7 +84,8 @@ class HeadFitter:
 
     def fit(self, name: str, activation: Activation, folder: Path) -> Head:
         say(f"Fitting the {name} head with {activation}.")
-        choices, task, held_out = CHOICES._replace(activation=activation, epochs=EPOCHS[name]), TASKS[name], self.validation[name]
+        choices = CHOICES._replace(activation=activation, epochs=EPOCHS[name])
+        task, held_out = TASKS[name], self.validation[name]
         seed_everything(choices.seed)
         network = vector_network(self.vectors.shape[1], len(LABELS[name]), choices)
         loss = keras.losses.get(f"{'categorical' if task == 'multiclass' else 'binary'}_crossentropy")

@@ -10,7 +10,7 @@ from sklearn.metrics import balanced_accuracy_score
 from hypersinh.arrays import Array
 from hypersinh.results import Prediction
 
-from ...scoring import Scores, score
+from ...scoring.scores import Scores, score
 from .documents import WRITTEN, Document, read_columns
 from .labels import COLUMNS, LABELS, SELF_HARM, TASKS
 

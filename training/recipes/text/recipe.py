@@ -12,14 +12,14 @@ from hypersinh.store.folders import Store
 from hypersinh.text.encoder import Encoder
 
 from ...console import say, track
-from ...publishing import go_live, publish
+from ...publishing.saving import go_live, publish
 from ...workspace import workspace
 from . import fine_tuning, transformer
 from .documents import WRITTEN, Document, read_documents, written_examples
 from .export import export_encoder
 from .heads import HeadFitter
 from .labels import LABELS
-from .lessons import Lessons, sentence_lessons, sentences_of, whole_lessons, extended, FOR_HEADS, VARIED
+from .lessons import FOR_HEADS, VARIED, Lessons, extended, sentence_lessons, sentences_of, whole_lessons
 from .report import describe
 from .variations import vary
 

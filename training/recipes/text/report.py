@@ -16,9 +16,9 @@ from hypersinh.text.encoder import Encoder
 from hypersinh.text.passages import Passages
 from hypersinh.text.reading import read_passages
 
-from ... import plots
-from ...cards import Card
 from ...console import markdown_table, show_markdown
+from ...publishing.cards import Card
+from ...scoring import plots
 from ..sources import credits
 from .documents import SOURCES, WRITTEN, Document
 from .fine_tuning import STUDENT, TEACHER

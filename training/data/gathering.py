@@ -1,0 +1,85 @@
+"""Gathers a run's examples from the data and from the splits that the user gave or packed with it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hypersinh.arrays import Integers
+from hypersinh.errors import InputError
+from hypersinh.store.manifest import Manifest, PixelFeatures
+
+from ..options import Columns, ImageOptions, Options
+from .examples import Examples, read_texts
+from .face_examples import crop_examples, face_shape
+from .picture_sets import PARTS, Part, read_picture_parts
+
+
+def gather(data: Path, options: Options) -> tuple[Examples[Any], Integers]:
+    """All the examples, and the side that the user put each on."""
+    kind = _kind(options)
+    parts = _read_parts(data, kind, options.columns)
+    if "train" not in parts:
+        raise InputError(f"{data.name} holds only {' and '.join(parts)} data, and none to train on.")
+    if options.validation:
+        parts["validation"] = _read_part(options.validation, kind, options.columns, "validation")
+    if options.test:
+        parts["test"] = _read_part(options.test, kind, options.columns, "test")
+    ordered = [_cropped(parts[part], options) if part in parts else Examples() for part in PARTS]
+    return sum(ordered, Examples()), np.repeat(np.arange(len(PARTS)), list(map(len, ordered)))
+
+
+def read_check(options: Options) -> Examples[Any] | None:
+    if not options.check:
+        return None
+    return _cropped(_read_part(options.check, _kind(options), options.columns._replace(group=None), "test"), options)
+
+
+def read_for_model(
+    path: Path, manifest: Manifest, columns: Columns, prefer: Part, *, numbered: bool = True
+) -> Examples[Any]:
+    """Data for a model whose labels are settled. If `numbered`, an array's class 0 is the model's first label."""
+    # A regression model's own columns are the default, and are read in its order.
+    own = manifest.training.get("label_column")
+    if own and (columns.label == "label" or _names(columns.label) == _names(own)):
+        columns = columns._replace(label=own)
+    examples = _read_part(path, manifest.input, columns, prefer)
+    if manifest.input == "face" and isinstance(manifest.preparation, PixelFeatures):
+        examples = crop_examples(examples, manifest.preparation.shape)
+    named = manifest.task != "regression" and not any(map(str.isdecimal, manifest.labels))
+    if numbered and named and path.suffix.lower() == ".npz":
+        names = {str(number): label for number, label in enumerate(manifest.labels)}
+        labels = ["|".join(names.get(part, part) for part in label.split("|")) for label in examples.labels]
+        return replace(examples, labels=labels)
+    return examples
+
+
+def _kind(options: Options) -> str:
+    return "image" if isinstance(options, ImageOptions) else "text"
+
+
+def _cropped(examples: Examples[Any], options: Options) -> Examples[Any]:
+    if isinstance(options, ImageOptions) and options.faces:
+        return crop_examples(examples, face_shape(options.image_size))
+    return examples
+
+
+def _read_part(path: Path, kind: str, columns: Columns, prefer: Part) -> Examples[Any]:
+    """All of a file or folder or, if it holds splits of its own, the one that suits best."""
+    parts = _read_parts(path, kind, columns)
+    return next(parts[part] for part in (prefer, *reversed(PARTS)) if part in parts)
+
+
+def _read_parts(path: Path, kind: str, columns: Columns) -> dict[Part, Examples[Any]]:
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}.")
+    if kind != "text":
+        return read_picture_parts(path, columns)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. A text model needs a table: CSV, TSV, xlsx or JSON Lines.")
+    return {"train": read_texts(path, columns)}
+
+
+def _names(columns: str) -> set[str]:
+    return {name.strip().casefold() for name in columns.split(",")}

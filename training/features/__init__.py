@@ -1,0 +1,1 @@
+"""Inputs prepared for a network: words, vectors or pixels."""

@@ -1,0 +1,1 @@
+"""New versions: their files and cards, and whether they go live."""

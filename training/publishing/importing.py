@@ -1,0 +1,121 @@
+"""Publishes someone's own Keras image model, wrapped to take pixels from 0 to 255 and to give scores."""
+
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from hypersinh.arrays import Floats
+from hypersinh.engines import load_keras
+from hypersinh.errors import HypersinhError, InputError
+from hypersinh.settings import Settings
+from hypersinh.store.folders import Store, Version, check_name
+from hypersinh.store.manifest import Manifest, PixelFeatures, Task
+
+from ..console import say
+from ..fitting.objectives import OUTPUT_ACTIVATIONS
+from .cards import Card
+from .saving import go_live, publish
+
+PIXEL_RANGES = {"0-255": (1, 0), "0-1": (1 / 255, 0), "-1-1": (1 / 127.5, -1)}
+
+
+def import_keras(
+    file: Path,
+    name: str,
+    *,
+    labels: list[str] | None = None,
+    pixels: str | None = None,
+    task: Task | None = None,
+    faces: bool = False,
+    settings: Settings | None = None,
+) -> Version:
+    check_name(name)
+    original = _open(file)
+    shape = _image_shape(original)
+    pixels = pixels or ("0-255" if _rescales(original) else "0-1")
+    inputs = keras.Input(shape, name="pixels")
+    scaled = keras.layers.Rescaling(*PIXEL_RANGES[pixels])(inputs)
+    outputs = original(keras.layers.Reshape(original.input_shape[1:])(scaled))
+
+    sample = np.random.default_rng(0).uniform(0, 255, (16, *shape)).astype(np.float32)
+    probe = np.asarray(keras.Model(inputs, outputs)(sample))
+    bounded = bool(((probe >= 0) & (probe <= 1)).all()) and not _ends_linear(original)
+    task = task or _infer_task(probe, bounded)
+    if not bounded:
+        outputs = keras.layers.Activation(OUTPUT_ACTIVATIONS[task])(outputs)
+    labels = _labels(labels, task, probe.shape[1])
+    found = f"It is read as {task}, with pixels in {pixels} and {'final' if bounded else 'linear'} outputs."
+    say(f"{found} If that is wrong, import it again with --task or --pixels.")
+
+    manifest = Manifest(
+        input="face" if faces else "image",
+        task=task,
+        labels=labels,
+        preparation=PixelFeatures(shape=shape),
+        thresholds=dict.fromkeys(labels, 0.5) if task == "multilabel" else {},
+        uncertain_below=0 if task == "regression" else 0.6,
+    )
+    card = Card(
+        {"Origin": f"Imported, and neither calibrated nor scored here. {found} `hypersinh evaluate` scores it."}
+    )
+    store = Store((settings or Settings()).models_dir)
+    try:
+        version = publish(store, name, keras.Model(inputs, outputs), manifest, card, sample)
+    except (HypersinhError, OSError):
+        raise
+    except Exception as error:
+        raise InputError(f"{file.name} cannot be compiled to ONNX: {error}") from error
+    go_live(store, version)
+    return version
+
+
+def _open(file: Path) -> Any:
+    if file.suffix != ".keras":
+        raise InputError(f"{file.name} is not a .keras file. Load it in Keras and save it as one.")
+    try:
+        return load_keras(file)
+    except Exception as error:
+        reason = str(error).strip().splitlines()[0][:300]
+        raise InputError(f"{file.name} does not load in Keras' safe mode: {reason}") from error
+
+
+def _image_shape(model: Any) -> tuple[int, int, int]:
+    shape, output = getattr(model, "input_shape", None), getattr(model, "output_shape", None)
+    if isinstance(shape, tuple) and isinstance(output, tuple) and len(output) == 2 and all(shape[1:]):
+        if len(shape) == 3:
+            return shape[1], shape[2], 1
+        if len(shape) == 4 and shape[3] in (1, 3):
+            return shape[1], shape[2], shape[3]
+    raise InputError(
+        f"The model must take one image of fixed size (height, width, 1 or 3) and give one row; "
+        f"it takes {shape} and gives {output}."
+    )
+
+
+def _leaves(model: Any) -> list[Any]:
+    return [leaf for layer in model.layers for leaf in (_leaves(layer) if isinstance(layer, keras.Model) else [layer])]
+
+
+def _rescales(model: Any) -> bool:
+    return any(isinstance(layer, keras.layers.Rescaling) for layer in _leaves(model))
+
+
+def _ends_linear(model: Any) -> bool:
+    return getattr(_leaves(model)[-1], "activation", None) is keras.activations.linear
+
+
+def _infer_task(probe: Floats, bounded: bool) -> Task:
+    if probe.shape[1] == 1:
+        return "binary"
+    return "multilabel" if bounded and not np.allclose(probe.sum(axis=1), 1, atol=1e-3) else "multiclass"
+
+
+def _labels(labels: list[str] | None, task: Task, outputs: int) -> list[str]:
+    if task == "binary" and outputs != 1:
+        raise InputError(f"A binary model has 1 output; this has {outputs}. Use --task multiclass.")
+    count = 2 if task == "binary" else outputs
+    if labels and (len(labels) != count or len(set(filter(None, labels))) != count):
+        raise InputError(f"The model needs {count} different labels; --labels has {len(set(filter(None, labels)))}.")
+    return labels or [str(index) for index in range(count)]

@@ -1,0 +1,116 @@
+"""Decides whether a new version replaces the live one. One that does not is kept, and `models use` promotes it."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+
+from hypersinh.arrays import Array
+from hypersinh.store.catalogue import Catalogue
+from hypersinh.store.folders import Store, Version
+from hypersinh.store.manifest import Manifest
+
+from ..console import markdown_table, say, show_markdown
+from ..data.examples import Examples, read_texts
+from ..data.targets import encode_targets, label_key, listed, merge_labels
+from ..scoring.evaluation import score_inputs
+from ..scoring.scores import decide
+from .comparison import Comparison, Contest
+
+CHECK_FILE = "check.csv"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The rows on which a new version meets the live one."""
+
+    held_out: Examples[Any] = field(default_factory=Examples)
+    check: Examples[Any] | None = None
+    """The user's check set. One that the live version carries is used as well."""
+    parent: Version | None = None
+    """The version that it corrects."""
+    answers: Array | None = None
+    """Its cross-validated answers, if it went on to learn the held-out rows."""
+
+
+def check_sets(version: Version, given: Examples[Any] | None) -> dict[str, Examples[Any]]:
+    """By title."""
+    carried = {"check set": read_texts(file)} if (file := version.folder / CHECK_FILE).exists() else {}
+    return carried | ({"given check set": given} if given else {})
+
+
+def turn(store: Store, name: str) -> AbstractContextManager[object]:
+    """Runs that share a name take turns, so that none replaces a version that it was not compared with."""
+    store.user.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return FileLock(store.user / f".{name}.lock", is_singleton=True)
+
+
+def promote(catalogue: Catalogue, version: Version, evidence: Evidence) -> bool:
+    store = catalogue.store
+    with turn(store, version.name):
+        live = store.live(version.name)
+        rival = live or evidence.parent
+        comparisons = list(_compare(catalogue, rival, version, evidence)) if rival else []
+        if comparisons:
+            header = ["Rows", "Measure", str(rival), str(version), "Rule", "Result"]
+            show_markdown(markdown_table(header, [comparison.cells() for comparison in comparisons]))
+        faults = [comparison.fault() for comparison in comparisons if not comparison.holds]
+        corrects = evidence.parent is not None and evidence.parent.name == version.name
+        return settle(store, version, faults, may_add_labels=corrects)
+
+
+def settle(store: Store, version: Version, faults: list[str], *, may_add_labels: bool = False) -> bool:
+    """Serve a new version, unless it has faults or would change what its name means to those who call it."""
+    live = store.live(version.name)
+    if live and (faults := [*_changes(live.manifest(), version.manifest(), may_add_labels), *faults]):
+        say(f"{live} stays live, since {version} {', and '.join(faults)}.")
+        say(f"To use it all the same, run: hypersinh models use {version.name} {version.number}")
+        return False
+    store.use(version)
+    say(f"{version} is live.")
+    return True
+
+
+def _changes(old: Manifest, new: Manifest, may_add_labels: bool) -> Iterator[str]:
+    if _kind(old) != _kind(new):
+        yield f"is a {new.task} {new.input} model, not a {old.task} {old.input} one"
+        return
+    if dropped := [label for label in old.labels if label not in new.labels]:
+        yield f"drops labels ({listed(dropped)})"
+    if not may_add_labels and (added := [label for label in new.labels if label not in old.labels]):
+        yield f"adds labels ({listed(added)})"
+
+
+def _kind(manifest: Manifest) -> tuple[str, str]:
+    return manifest.input, "multiclass" if manifest.task == "binary" else manifest.task
+
+
+def _compare(catalogue: Catalogue, rival: Version, version: Version, evidence: Evidence) -> Iterator[Comparison]:
+    """Both versions answer as the service would."""
+    before, after = rival.manifest(), version.manifest()
+    if _kind(before) != _kind(after) or (after.task == "regression" and before.labels != after.labels):
+        return
+    models, labels = [catalogue.load(rival), catalogue.load(version)], merge_labels(before.labels, after.labels)
+
+    def contest(examples: Examples[Any], answers: Array | None = None) -> Contest:
+        old, new = score_inputs(models, examples.inputs)
+        new = decide(new, after) if answers is None else answers
+        aligned = _align(decide(old, before), before.labels, labels), _align(new, after.labels, labels)
+        return Contest(encode_targets(examples, after.task, labels), *aligned)
+
+    if evidence.held_out:
+        yield from contest(evidence.held_out, evidence.answers).on_held_out()
+    checks = check_sets(rival, evidence.check)
+    for title, check in checks.items():
+        yield from contest(check).on_check(title, len(before.labels))
+    if evidence.parent and not checks:
+        say(f"{rival} has no check set, so nothing measures what it knew before. Give one with --check.")
+
+
+def _align(answers: Array, own: list[str], labels: list[str]) -> Array:
+    keys, aligned = list(map(label_key, labels)), np.zeros((len(answers), len(labels)))
+    aligned[:, [keys.index(label_key(label)) for label in own]] = answers
+    return aligned

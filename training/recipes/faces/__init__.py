@@ -1,0 +1,1 @@
+"""The recipes for the expression model and the framer."""

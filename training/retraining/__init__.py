@@ -1,0 +1,1 @@
+"""Teaches a published model corrections, and keeps what it knew."""

@@ -1,0 +1,108 @@
+"""What a model remembers of its training data: the mean and spread of its features over groups of rows.
+
+Rows drawn from these stand in for the data, which is not kept, when the model is corrected.
+"""
+
+import io
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+from sklearn.utils.extmath import randomized_svd
+
+from hypersinh.arrays import Array
+from hypersinh.store.manifest import Manifest
+
+from ..data.targets import MIN_ROWS
+from ..scoring.scores import decide
+from .readout import Correction, Readings, Readout
+
+MEMORY_FILE = "memory.npz"
+HALF_MAX = np.finfo(np.float16).max
+MOST_GROUPS = 160
+LEAST_GROUP_ROWS = 10
+MOST_BUCKETS = 1_000
+LEAST_USES = 3  # a word that fewer rows use could point to one of them
+
+
+@dataclass(frozen=True)
+class Memory:
+    means: Readings
+    """A row per group of similar inputs that got the same label. The features are always sparse."""
+    spreads: Array
+    """One for each stored feature."""
+
+    @classmethod
+    def of(cls, readings: Readings, manifest: Manifest) -> Self | None:
+        """None if no label was given often enough to hide its rows in a mean."""
+        if manifest.task == "regression":
+            given = np.ones((len(readings), 1), bool)
+        else:
+            given = decide(expit(readings.logits) if manifest.task == "multilabel" else readings.logits, manifest)
+            given = np.column_stack([given, ~given.any(axis=1)])
+        labelled = [readings[np.flatnonzero(rows)] for rows in given.T if rows.sum() >= MIN_ROWS]
+        most = MOST_GROUPS // max(1, len(labelled))
+        return cls.join([cls(*_summary(group)) for rows in labelled for group in _alike(rows, most)])
+
+    @classmethod
+    def join(cls, parts: Iterable[Self | None]) -> Self | None:
+        kept = [part for part in parts if part]
+        return cls(Readings.join(p.means for p in kept), np.concatenate([p.spreads for p in kept])) if kept else None
+
+    @classmethod
+    def load(cls, folder: Path) -> Self | None:
+        if not (folder / MEMORY_FILE).exists():
+            return None
+        with np.load(folder / MEMORY_FILE) as saved:
+            values, spreads = saved["values"].astype(np.float32)
+            means = sparse.csr_array((values, saved["columns"], saved["starts"]), shape=tuple(saved["shape"]))
+            return cls(Readings(means, saved["logits"]), spreads)
+
+    def to_bytes(self) -> bytes:
+        stream, means = io.BytesIO(), self.means.features
+        values = np.clip([means.data, self.spreads], -HALF_MAX, HALF_MAX).astype(np.float16)
+        layout = {"columns": means.indices, "starts": means.indptr, "shape": means.shape}
+        np.savez_compressed(stream, values=values, logits=self.means.logits, **layout)
+        return stream.getvalue()
+
+    def corrected(self, correction: Correction) -> Self:
+        return type(self)(correction(self.means), self.spreads)
+
+    def recall(self, copies: int, *, dense: bool) -> Readings:
+        """Made-up rows around each mean, the same every time."""
+        random, means = np.random.default_rng(0), self.means.features
+
+        def draw() -> Readings:
+            rows = means.copy()
+            rows.data += self.spreads * random.standard_normal(means.nnz, np.float32)
+            return Readings(rows.toarray() if dense else rows, self.means.logits)
+
+        return Readings.join(draw() for _ in range(copies))
+
+
+def memory_of(network: Any, manifest: Manifest, batches: Iterable[Array]) -> bytes:
+    """The memory file of a network that is about to be published, from batches of its training inputs."""
+    memory = Memory.of(Readout(network, manifest).read(batches), manifest)
+    return memory.to_bytes() if memory else b""
+
+
+def _alike(rows: Readings, most: int) -> list[Readings]:
+    """Up to `most` groups, by halving the rows along the direction in which they differ most."""
+    if most < 2 or len(rows) < 2 * LEAST_GROUP_ROWS or sparse.issparse(rows.features):
+        return [rows]
+    positions = randomized_svd(rows.features - rows.features.mean(axis=0), 1, random_state=0)[0][:, 0]
+    return [group for half in np.array_split(positions.argsort(), 2) for group in _alike(rows[half], most // 2)]
+
+
+def _summary(group: Readings) -> tuple[Readings, Array]:
+    features, columns = group.features, np.arange(group.features.shape[1])
+    if sparse.issparse(features):
+        uses = np.bincount(features.indices, minlength=len(columns))
+        columns = np.sort(np.argsort(-uses, kind="stable")[: min(MOST_BUCKETS, (uses >= LEAST_USES).sum())])
+        features = features[:, columns].toarray()
+    means = sparse.csr_array((features.mean(axis=0), columns, [0, len(columns)]), shape=(1, group.features.shape[1]))
+    return Readings(means, group.logits.mean(axis=0, keepdims=True)), features.std(axis=0)

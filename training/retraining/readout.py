@@ -1,0 +1,147 @@
+"""A published network, opened at its last dense layer, so that its answers can be corrected and nothing else moves."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import keras
+import numpy as np
+from keras import layers, ops
+from scipy import sparse
+
+from hypersinh.activation import Tensor
+from hypersinh.arrays import Array, Floats, Integers
+from hypersinh.errors import InputError
+from hypersinh.store.manifest import Manifest, Task, WordFeatures
+from hypersinh.text.words import PADDING
+
+from ..fitting.objectives import OUTPUT_ACTIVATIONS
+
+DIRECT = "direct"
+"""A text model's hidden layers keep only what its labels need. This layer lets new labels read the input itself."""
+
+Matrix = Any
+"""Dense, or sparse for bags of words."""
+
+
+@dataclass(frozen=True)
+class Readings:
+    """What the network made of some inputs, a row each."""
+
+    features: Matrix
+    logits: Floats
+    """A column per label, even for a binary model."""
+
+    def __getitem__(self, rows: Array) -> "Readings":
+        return Readings(self.features[rows], self.logits[rows])
+
+    def __len__(self) -> int:
+        return len(self.logits)
+
+    @staticmethod
+    def join(parts: Iterable["Readings"]) -> "Readings":
+        features, logits = zip(*((part.features, part.logits) for part in parts), strict=True)
+        stacked = sparse.vstack(features, "csr") if sparse.issparse(features[0]) else np.vstack(features)
+        return Readings(stacked, np.vstack(logits))
+
+
+@dataclass(frozen=True)
+class Correction:
+    """`logits @ carry + features @ weights + bias`. `carry` gives each label, old or new, its starting point."""
+
+    carry: Floats
+    weights: Floats
+    bias: Floats
+
+    def __call__(self, readings: Readings) -> Readings:
+        return Readings(readings.features, readings.logits @ self.carry + readings.features @ self.weights + self.bias)
+
+
+class UnreadableError(InputError):
+    pass
+
+
+class Readout:
+    """Its features are the last hidden layer for images, that and the vector for encoded text, or the bag of words."""
+
+    def __init__(self, network: Any, manifest: Manifest) -> None:
+        self._input, self._manifest = network.inputs[0], manifest
+        hidden, dense = _last_dense(network)
+        self._body = keras.Model(self._input, hidden)
+        self._kernel: Floats = np.asarray(dense.kernel)
+        self._bias: Floats = np.asarray(dense.bias) if dense.use_bias else np.zeros(dense.units, np.float32)
+        direct = [layer.get_weights()[0] for layer in network.layers if layer.name == DIRECT]
+        self._buckets = manifest.preparation.buckets if isinstance(manifest.preparation, WordFeatures) else 0
+        width = (self._buckets or self._input.shape[1]) if manifest.input == "text" else 0
+        self._direct: Floats = direct[0] if direct else np.zeros((width, dense.units), np.float32)
+        # A binary network's one logit is how far the second label leads the first.
+        self._spread = np.array([[0, 1]], np.float32) if manifest.task == "binary" else np.eye(dense.units, dtype="f")
+
+    def forget(self, labels: int) -> None:
+        """Keep the features, and start from no opinion about this many other labels."""
+        self._kernel, self._direct = (np.zeros((len(old), labels), np.float32) for old in (self._kernel, self._direct))
+        self._bias, self._spread = np.zeros(labels, np.float32), np.eye(labels, dtype=np.float32)
+
+    def read(self, batches: Iterable[Array]) -> Readings:
+        return Readings.join(map(self._read, batches))
+
+    def corrected(self, correction: Correction, task: Task) -> Any:
+        """A network of the same kind that gives the corrected scores. Correcting it again does not enlarge it."""
+        kernel, direct, bias = (w @ self._spread @ correction.carry for w in (self._kernel, self._direct, self._bias))
+        hidden_width = 0 if self._buckets else len(kernel)
+        kernel[:hidden_width] += correction.weights[:hidden_width]
+        direct += correction.weights[hidden_width:]
+        bias += correction.bias
+        if task == "binary":
+            kernel, direct, bias = (np.diff(weights) for weights in (kernel, direct, bias))
+
+        logits = _through(layers.Dense(len(bias), name="logits"), self._body.outputs[0], kernel, bias)
+        if self._buckets:
+            rows = _through(layers.Embedding(*direct.shape, name=DIRECT), self._input, direct)
+            present = ops.cast(ops.not_equal(self._input, PADDING), "float32")
+            bag = layers.Dot(axes=1, name="direct_bag")([layers.UnitNormalization(name="direct_share")(present), rows])
+            logits = layers.Add(name="corrected")([logits, bag])
+        elif len(direct):
+            shortcut = _through(layers.Dense(len(bias), use_bias=False, name=DIRECT), self._input, direct)
+            logits = layers.Add(name="corrected")([logits, shortcut])
+        return keras.Model(self._input, layers.Activation(OUTPUT_ACTIVATIONS[task], name="scores")(logits))
+
+    def _read(self, batch: Array) -> Readings:
+        hidden = ops.convert_to_numpy(self._body(batch, training=False)).astype(np.float32)
+        logits, features = hidden @ self._kernel + self._bias, hidden
+        if self._buckets:
+            features = _bags(batch, self._buckets)
+            logits += features @ self._direct
+        elif len(self._direct):
+            features = np.hstack([hidden, batch])
+            logits += batch @ self._direct
+        return Readings(features, logits @ self._spread)
+
+
+def _last_dense(network: Any) -> tuple[Tensor, Any]:
+    """The layer that gives the logits, and its input."""
+    names = [layer.name for layer in network.layers]
+    if DIRECT in names and "logits" in names:
+        return network.get_layer("logits").input, network.get_layer("logits")
+    *earlier, last = network.layers
+    while earlier and isinstance(last, layers.Activation | layers.Softmax):
+        last = earlier.pop()
+    if isinstance(last, keras.Model):  # an imported model, inside the layers that scale its pixels
+        hidden, dense = _last_dense(last)
+        return keras.Model(last.inputs[0], hidden)(earlier[-1].output), dense
+    if not isinstance(last, layers.Dense) or len(last.input.shape) != 2:
+        raise UnreadableError("--from needs a model that ends in a dense layer. Train a new model instead.")
+    return last.input, last
+
+
+def _through(layer: Any, inputs: Tensor, *weights: Floats) -> Tensor:
+    outputs = layer(inputs)
+    layer.set_weights(weights)
+    return outputs
+
+
+def _bags(ids: Integers, buckets: int) -> Matrix:
+    """A row of unit length for each row of padded word ids."""
+    rows, places = np.nonzero(ids != PADDING)
+    shares = 1 / np.sqrt(np.bincount(rows)[rows]).astype(np.float32)
+    return sparse.csr_array((shares, (rows, ids[rows, places])), shape=(len(ids), buckets))

@@ -1,0 +1,165 @@
+"""`train --from`: teaches a model corrections and new labels, and keeps what it knew.
+
+Every row is learnt. Its scores come from cross-validation, in which each row is held out once.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from hypersinh.cli.options import flag
+from hypersinh.errors import InputError
+from hypersinh.store.catalogue import Catalogue
+from hypersinh.store.manifest import Manifest
+from hypersinh.store.model import Model
+from hypersinh.text.pooling import MIXED, SIDES
+
+from ..console import say
+from ..data.datasets import text_contents
+from ..data.examples import Examples
+from ..data.gathering import read_for_model
+from ..data.picture_sets import Part
+from ..data.splits import deal_folds, find_families
+from ..data.targets import check_counts, encode_targets, found_labels, label_key, listed, merge_labels
+from ..fitting.finishing import Finished
+from ..options import Columns, Hyperparameters, ImageOptions, Options, TextOptions
+from ..publishing.cards import Card
+from ..publishing.promotion import Evidence, check_sets
+from ..scoring import plots
+from ..scoring.scores import score
+from ..workspace import fingerprint
+from .correction import solve
+from .memory import MEMORY_FILE, Memory
+from .parent import Parent
+from .rehearsal import CAUTIONS, choose_correction, cross_validate
+
+FOLDS = 5
+NEW_THRESHOLD = 0.3  # under a half, since anchors that have the new label unasked pull its scores down
+UNUSED = (*Hyperparameters._fields, "validation", "features", "image_size", "mirror")
+
+
+def retrain(
+    data: Path, name: str, options: TextOptions | ImageOptions, catalogue: Catalogue
+) -> tuple[Finished, Evidence]:
+    model = _find_parent(options, catalogue)
+    renamed = name != model.version.name
+
+    def read(path: Path, columns: Columns, part: Part) -> Examples[Any]:
+        return _without_mixed(read_for_model(path, model.manifest, columns, part, numbered=not renamed), model.manifest)
+
+    examples, ungrouped = read(data, options.columns, "train"), options.columns._replace(group=None)
+    test, check = (read(path, ungrouped, "test") if path else None for path in (options.test, options.check))
+    afresh = renamed and _has_own_labels(examples, model, catalogue)
+    manifest = _next_manifest(model, examples, afresh=afresh)
+    for scored in filter(None, (test, check)):  # a label that cannot be scored is found before the work, not after
+        encode_targets(scored, manifest.task, manifest.labels)
+
+    parent = Parent(model, len(manifest.labels) if afresh else 0)
+    lesson = parent.lesson(examples, manifest)
+    contents: Sequence[str | bytes] = (
+        text_contents(examples.inputs) if manifest.input == "text" else list(map(fingerprint, lesson.readings.features))
+    )
+    anchors = parent.anchors(set(contents))
+    if afresh:
+        caution, correction = CAUTIONS[-1], solve(lesson, None, manifest, CAUTIONS[-1])
+    elif not anchors and lesson.targets.values[:, len(model.manifest.labels) :].any(axis=1).all():
+        raise InputError(f"{model.version} keeps nothing of its training data. Add rows of its own labels as well.")
+    else:
+        checks = [parent.lesson(rows, manifest) for rows in check_sets(model.version, check).values()]
+        caution, correction = choose_correction(lesson, anchors, checks, model.manifest, manifest)
+    if manifest.task != "regression":
+        right = (lesson.answers(manifest, correction) == lesson.targets.values).all(axis=1).sum()
+        say(f"It now gives {right:,} of the {len(examples):,} rows exactly their labels.")
+
+    held_out = parent.lesson(test, manifest) if test else lesson
+    folds = deal_folds(lesson.targets, find_families(contents, examples.groups), FOLDS)
+    if test:
+        answers = held_out.answers(manifest, correction)
+    elif folds.any():
+        answers = cross_validate(lesson, folds, anchors, manifest, caution)
+    elif afresh:
+        raise InputError("The rows are all of one group, so none can be held out. Add more, or give --test.")
+    else:  # with its only row or group held out, a correction changes nothing
+        answers = lesson.answers(model.manifest)
+    results = manifest.task, manifest.labels, held_out.targets.values
+    scores = score(*results, answers)
+    baseline = {} if afresh else {str(model.version): score(*results, held_out.answers(model.manifest))}
+
+    card = _card(parent, len(examples), cross_validated=not test)
+    card.sections["Test scores"] = scores.tables(baseline)
+    card.pictures["confusion"] = plots.confusion(*results, answers)
+    kept = parent.memory.corrected(correction) if parent.memory else None
+    memory = Memory.join([kept, Memory.of(correction(lesson.readings), manifest)])
+    card.files[MEMORY_FILE] = memory.to_bytes() if memory else b""
+    network, sample = parent.readout.corrected(correction, manifest.task), parent.prepare(examples.inputs[:16])[0]
+    finished = Finished(network, manifest.model_copy(update={"scores": scores.summary}), card, scores, sample)
+    return finished, Evidence(test or examples, check, None if afresh else model.version, answers)
+
+
+def _find_parent(options: Options, catalogue: Catalogue) -> Model:
+    name, _, wanted = str(options.from_).partition(":")
+    model = catalogue.load(catalogue.store.find(name, wanted or None))
+    manifest = model.manifest
+    if (manifest.input == "text") != isinstance(options, TextOptions):
+        raise InputError(f"Use `train {'text' if manifest.input == 'text' else 'image'}` to correct {model.version}.")
+    if isinstance(options, ImageOptions) and options.faces and manifest.input != "face":
+        raise InputError(f"{model.version} reads whole images, and --from cannot make it read faces.")
+    if options.task not in (None, manifest.task):
+        raise InputError(f"{model.version} is {manifest.task}, and --from cannot make it {options.task}.")
+    if unused := [flag(name) for name in UNUSED if name in options.model_fields_set]:
+        say(f"Not using {', '.join(unused)}: --from keeps the model's network, and solves for its correction.")
+    return model
+
+
+def _without_mixed(examples: Examples[Any], manifest: Manifest) -> Examples[Any]:
+    """`mixed` follows from a text's sentences, and must not become a label with a score."""
+    if manifest.unit != "sentence" or not set(SIDES) <= set(manifest.labels):
+        return examples
+    kept = examples.take(row for row, label in enumerate(examples.labels) if label_key(label) != MIXED)
+    if not kept:
+        raise InputError(f"Every row is labelled {MIXED}. Give each sentence its own row and label.")
+    if len(kept) < len(examples):
+        say(f"Leaving out {len(examples) - len(kept):,} {MIXED} rows. To teach one, label its sentences a row each.")
+    return kept
+
+
+def _has_own_labels(examples: Examples[Any], parent: Model, catalogue: Catalogue) -> bool:
+    """Whether the data sorts a shipped model's inputs its own way, so that `smiling` would lose to `happiness`."""
+    shipped = any(version.source == "shipped" for version in catalogue.store.versions(parent.version.name))
+    if not shipped or parent.manifest.task not in ("binary", "multiclass"):
+        return False
+    found, old = found_labels(examples), parent.manifest.labels
+    return len(merge_labels(old, found)) - len(old) >= max(2, len(found) / 2)
+
+
+def _next_manifest(parent: Model, examples: Examples[Any], *, afresh: bool) -> Manifest:
+    """The parent's manifest, with the data's new labels after its own or, if `afresh`, in their place."""
+    old = parent.manifest
+    kept = [] if afresh else old.labels
+    labels = kept if old.task == "regression" else merge_labels(kept, found_labels(examples))
+    added, task = labels[len(kept) :], old.task
+    if added and task != "multilabel":
+        task = "binary" if len(labels) == 2 else "multiclass"
+    check_counts(added, encode_targets(examples, task, labels).values[:, len(kept) :])
+    if afresh:
+        say(f"Learning the data's own labels ({listed(labels)}) on the features of {parent.version}.")
+        say(f"To add them to that model's labels instead, use --name {parent.version.name}.")
+    else:
+        news = f" New labels: {listed(added)}." if added else ""
+        say(f"Correcting {parent.version} with {len(examples):,} rows.{news}")
+    return Manifest(
+        **old.model_dump(include={"input", "preparation", "unit", "uncertain_below"}),
+        task=task,
+        labels=labels,
+        thresholds=old.thresholds | dict.fromkeys(added if task == "multilabel" else [], NEW_THRESHOLD),
+        training={**old.training, "from": str(parent.version)},
+    )
+
+
+def _card(parent: Parent, rows: int, *, cross_validated: bool) -> Card:
+    method = f"{FOLDS}-fold cross-validation on those rows" if cross_validated else "separate test data"
+    data = (
+        f"This is {parent.model.version}, retrained on {rows:,} rows. That version's card names the data behind it, "
+        f"whose terms and limits still apply. The scores are from {method}."
+    )
+    return Card({"Data": data}, files={name: file.read_bytes() for name, file in parent.carried.items()})

@@ -1,0 +1,1 @@
+"""Scores, baselines and pictures of how well a model does."""
