@@ -26,7 +26,7 @@ def _image(mode: str, megapixels: float, form: str) -> bytes:
 def _transcript() -> bytes:
     chance = random.Random(0)
     turns = [turn | {"text": turn["text"][:100]} for turn in inputs.turns(chance, 10_000)]
-    frames = [{"time": n, "image": inputs.encoded(inputs.face_photo(chance, (400, 300)))} for n in range(1_000)]
+    frames = [{"time": n, "image": inputs.encoded(inputs.face_photo(chance, (320, 240)))} for n in range(1_000)]
     return call("/v1/transcript?format=html", {"turns": turns, "frames": frames})
 
 
