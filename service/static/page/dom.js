@@ -14,9 +14,17 @@ export function choice(type, name, value, checked) {
 
 /** Shows a dialog, and resolves with the value of the button that closed it: empty if it was cancelled. */
 export function ask(dialog) {
-  dialog.returnValue = "";
+  const answered = new AbortController();
   dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
+  // Not the close event: it comes a frame later, when a quick user may have opened the dialog again.
+  return new Promise((resolve) => {
+    const answer = (event) => {
+      answered.abort();
+      dialog.close();
+      resolve(event.submitter?.value ?? "");
+    };
+    for (const type of ["submit", "cancel"]) dialog.addEventListener(type, answer, { signal: answered.signal });
+  });
 }
 
 export function download(name, type, content) {
