@@ -67,7 +67,7 @@ def test_a_binary_run_from_the_command_line_takes_every_option(run, tmp_path, se
 
 def test_a_multilabel_model_gives_several_labels_or_none(tmp_path):
     file = write_table(tmp_path / "a.csv", text_rows(("work", "sleep", "work|sleep", "")))
-    trained = train_text(file, "many", **QUICK)
+    trained = train_text(file, "many", features="words")
     assert trained.version.manifest().thresholds.keys() == {"work", "sleep"}
     assert sorted(read("many", "the boss deadline was insomnia awake").labels) == ["sleep", "work"]
     assert read("many", "really think about today").labels == []
