@@ -38,11 +38,15 @@ class Passages:
         """Which sentences, and which texts, are not in English."""
         sentences = self._encode(encoder)[1].copy()
         texts = self._mean_by_length(sentences[:, None])[:, 0] >= FOREIGN_SHARE
-        for index, span in enumerate(self.spans):
-            # Short sentences may each be too little to tell from, while the whole is plain.
-            if span.stop - span.start > 1 and not is_english(self.texts[index]):
-                texts[index] = sentences[span] = True
+        for index in self._foreign_as_a_whole:
+            texts[index] = sentences[self.spans[index]] = True
         return sentences, texts
+
+    @cached_property
+    def _foreign_as_a_whole(self) -> list[int]:
+        """Short sentences may each be too little to tell from, while the whole is plain."""
+        longer = (index for index, span in enumerate(self.spans) if span.stop - span.start > 1)
+        return [index for index in longer if not is_english(self.texts[index])]
 
     @cached_property
     def _lengths(self) -> Floats:
