@@ -54,9 +54,7 @@ class Bags:
         self.vectors, self.spans = passages.sentence_vectors(encoder), passages.spans
 
     def expected(self, head: str) -> Floats:
-        """NaN where a label was not asked."""
-        rows = [np.where(document.trust > 0, document.targets, np.nan) for document in self.documents]
-        return np.array(rows)[:, COLUMNS[head]]
+        return np.array([document.targets[COLUMNS[head]] for document in self.documents])
 
     def pooled(self, network: Any, head: str) -> Floats:
         scores = np.asarray(network(self.vectors))
