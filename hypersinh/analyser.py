@@ -7,15 +7,15 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from hypersinh.errors import InputError, UnknownModelError, check_limit
+from hypersinh.inference.catalogue import Catalogue, Snapshot
+from hypersinh.inference.model import Model
+from hypersinh.inference.photos import prepare_photo, read_photos
+from hypersinh.inference.texts import read_passages
 from hypersinh.outcomes import each, fill, good
 from hypersinh.results import ImageBatch, ImageResult, TextBatch, TextResult
 from hypersinh.settings import Settings
-from hypersinh.store.catalogue import Catalogue, Snapshot
-from hypersinh.store.model import Model
 from hypersinh.text.passages import Passages
-from hypersinh.text.reading import read_passages
 from hypersinh.vision.photo import Photo
-from hypersinh.vision.reading import prepare_photo, read_photos
 
 if TYPE_CHECKING:  # the file readers load on first use, so that classifying starts sooner
     from hypersinh.readers.dates import DateOrder

@@ -8,10 +8,10 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
 from hypersinh.errors import InputError
+from hypersinh.inference.model import Model
 from hypersinh.results import Result, Source
 from hypersinh.store.folders import Version
 from hypersinh.store.manifest import Task
-from hypersinh.store.model import Model
 
 _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hypersinh.inference.catalogue import Catalogue
 from hypersinh.settings import Settings
-from hypersinh.store.catalogue import Catalogue
 from hypersinh.store.folders import Version, check_name
 
 from .console import show_markdown

@@ -7,9 +7,9 @@ from functools import lru_cache
 from hypersinh.analyser import Analyser
 from hypersinh.bulk.inputs import Content, Kind
 from hypersinh.errors import InputError, TooLargeError
+from hypersinh.inference.model import Model
 from hypersinh.results import Failure, ImageResult, TextResult
 from hypersinh.settings import Settings
-from hypersinh.store.model import Model
 
 Outcome = TextResult | ImageResult | Failure
 

@@ -1,1 +1,1 @@
-"""Model folders on disk, and the loaded models that are being served."""
+"""Model folders on disk."""

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from hypersinh.errors import HypersinhError, InputError, check_limit
+from hypersinh.inference.model import Model
+from hypersinh.inference.photos import prepare_photo, read_photos
 from hypersinh.settings import Settings
-from hypersinh.store.model import Model
 from hypersinh.timeline.inputs import Turn
 from hypersinh.timeline.mismatches import SeenFrame
 from hypersinh.vision.photo import Photo
-from hypersinh.vision.reading import prepare_photo, read_photos
 
 
 def take_frames(frames: Sequence[Any], turns: Sequence[Turn], settings: Settings) -> list[tuple[float, Photo]]:

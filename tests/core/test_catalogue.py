@@ -6,9 +6,9 @@ import threading
 import pytest
 
 from hypersinh.errors import BrokenModelError, UnknownModelError
+from hypersinh.inference import catalogue as module
+from hypersinh.inference.catalogue import Catalogue
 from hypersinh.settings import Settings
-from hypersinh.store import catalogue as module
-from hypersinh.store.catalogue import Catalogue
 from hypersinh.store.folders import POINTER_FILE, Store
 from tests.support.processes import wait_for
 

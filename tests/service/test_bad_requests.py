@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hypersinh.inference.model import Model
 from hypersinh.service.schemas import decode_image
 from hypersinh.store.folders import Store
-from hypersinh.store.model import Model
 from tests.support.replies import problem
 from tests.support.tiny_models import BUCKETS, MANIFESTS, picture
 

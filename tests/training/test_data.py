@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hypersinh.errors import InputError
-from hypersinh.store.catalogue import Catalogue
+from hypersinh.inference.catalogue import Catalogue
 from hypersinh.training.data.datasets import text_dataset
 from hypersinh.training.data.examples import Examples, picture_pixels
 from hypersinh.training.data.gathering import gather

@@ -14,8 +14,8 @@ from scipy.special import softmax
 from hypersinh import Analyser
 from hypersinh.engines import OnnxNetwork
 from hypersinh.errors import TrainingError
+from hypersinh.inference.catalogue import Catalogue
 from hypersinh.settings import Settings
-from hypersinh.store.catalogue import Catalogue
 from hypersinh.training.data.datasets import text_dataset
 from hypersinh.training.data.targets import Targets
 from hypersinh.training.fitting.calibration import fit_scale, label_thresholds, uncertain_below

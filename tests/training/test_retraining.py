@@ -10,7 +10,7 @@ import pytest
 from hypersinh import Analyser
 from hypersinh.engines import load_keras
 from hypersinh.errors import InputError
-from hypersinh.store.catalogue import Catalogue
+from hypersinh.inference.catalogue import Catalogue
 from hypersinh.store.folders import Store
 from hypersinh.training import evaluate_model, train_image, train_text
 from hypersinh.training.data.examples import Examples, read_texts

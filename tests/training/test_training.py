@@ -13,7 +13,7 @@ from sklearn import metrics
 
 from hypersinh import Analyser
 from hypersinh.engines import OnnxNetwork, load_keras
-from hypersinh.store.catalogue import Catalogue
+from hypersinh.inference.catalogue import Catalogue
 from hypersinh.training import evaluate_model, train_image, train_text
 from hypersinh.training.console import markdown_table
 from hypersinh.training.data.datasets import text_dataset

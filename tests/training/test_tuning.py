@@ -18,8 +18,8 @@ from optuna.trial import TrialState
 from PIL import Image
 
 from hypersinh.engines import load_keras
+from hypersinh.inference.catalogue import Catalogue
 from hypersinh.settings import Settings
-from hypersinh.store.catalogue import Catalogue
 from hypersinh.store.folders import Store
 from hypersinh.training import tune_image, tune_text
 from hypersinh.training.data import datasets

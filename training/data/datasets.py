@@ -8,7 +8,7 @@ import numpy as np
 
 from hypersinh.arrays import Integers
 from hypersinh.errors import InputError
-from hypersinh.store.catalogue import Catalogue
+from hypersinh.inference.catalogue import Catalogue
 from hypersinh.text.language import is_english
 from hypersinh.text.normalise import normalise
 from hypersinh.text.words import split_words

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from hypersinh.arrays import Array
+from hypersinh.inference.model import label_scores
 from hypersinh.store.manifest import Manifest
-from hypersinh.store.model import label_scores
 
 from ..features.base import Dataset
 from ..publishing.cards import Card

@@ -11,8 +11,8 @@ import numpy as np
 
 from hypersinh.cores import usable_cores
 from hypersinh.errors import TrainingError
+from hypersinh.inference.catalogue import Catalogue
 from hypersinh.settings import Settings
-from hypersinh.store.catalogue import Catalogue
 
 from ..console import progress_bar
 from ..data.datasets import image_dataset, text_dataset

@@ -9,7 +9,7 @@ import numpy as np
 from filelock import FileLock
 
 from hypersinh.arrays import Array
-from hypersinh.store.catalogue import Catalogue
+from hypersinh.inference.catalogue import Catalogue
 from hypersinh.store.folders import Store, Version
 from hypersinh.store.manifest import Manifest
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from hypersinh.arrays import Array, Integers
 from hypersinh.engines import load_keras
+from hypersinh.inference.model import Model
 from hypersinh.store.manifest import KERAS_FILE, Manifest, WordFeatures
-from hypersinh.store.model import Model
 from hypersinh.text.passages import Passages
 from hypersinh.text.words import bucket_ids, ngram_hashes, pad_ids
 

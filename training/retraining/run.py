@@ -9,9 +9,9 @@ from typing import Any
 
 from hypersinh.cli.options import flag
 from hypersinh.errors import InputError
-from hypersinh.store.catalogue import Catalogue
+from hypersinh.inference.catalogue import Catalogue
+from hypersinh.inference.model import Model
 from hypersinh.store.manifest import Manifest
-from hypersinh.store.model import Model
 from hypersinh.text.pooling import MIXED, SIDES
 
 from ..console import say

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from hypersinh.arrays import Array, Floats
+from hypersinh.inference.catalogue import Catalogue
+from hypersinh.inference.model import Model
 from hypersinh.settings import Settings
-from hypersinh.store.catalogue import Catalogue
 from hypersinh.store.manifest import Manifest
-from hypersinh.store.model import Model
 from hypersinh.text.passages import Passages
 
 from ..console import markdown_table, track

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
+from hypersinh.inference.model import Model
+from hypersinh.inference.texts import read_passages
+from hypersinh.preparers import preparer_for
 from hypersinh.store.folders import Version
 from hypersinh.store.manifest import Manifest
-from hypersinh.store.model import Model
 from hypersinh.text.encoder import Encoder
 from hypersinh.text.passages import Passages
-from hypersinh.text.reading import read_passages
 
 from ...console import markdown_table, show_markdown
 from ...publishing.cards import Card
@@ -80,7 +81,12 @@ def describe(head: Head, twin: Head, encoder: Encoder, documents: list[Document]
 
 def _reader(head: Head, encoder: Encoder) -> Reader:
     """Reads as the analyser does."""
-    model = Model(Version(head.name, "user", 0, Path()), head.manifest, lambda x: np.asarray(head.network(x)), encoder)
+    model = Model(
+        Version(head.name, "user", 0, Path()),
+        head.manifest,
+        lambda x: np.asarray(head.network(x)),
+        preparer_for(head.manifest.preparation, lambda _: encoder),
+    )
     return lambda texts: [r.predictions[head.name] for r in read_passages(_passages(tuple(texts)), {head.name: model})]
 
 

@@ -13,10 +13,11 @@ from typing import NamedTuple, TypeVar
 from hypersinh.cores import usable_cores
 from hypersinh.engines import KerasNetwork, Network, OnnxNetwork
 from hypersinh.errors import BrokenModelError, HypersinhError, UnknownModelError
+from hypersinh.inference.model import Model
+from hypersinh.preparers import preparer_for
 from hypersinh.settings import Settings
 from hypersinh.store.folders import Store, Version
-from hypersinh.store.manifest import KERAS_FILE, MANIFEST_FILE, ONNX_FILE, EncoderFeatures
-from hypersinh.store.model import Model
+from hypersinh.store.manifest import KERAS_FILE, MANIFEST_FILE, ONNX_FILE
 from hypersinh.text.encoder import Encoder
 
 REFRESH_SECONDS = 1.0
@@ -117,8 +118,6 @@ class Catalogue:
     def load(self, version: Version) -> Model:
         """Verify, open and warm up any version, live or not."""
         manifest = version.verified_manifest()
-        preparation = manifest.preparation
-        encoder = self.encoder(preparation.encoder) if isinstance(preparation, EncoderFeatures) else None
         network: Network
         if self._settings.engine == "keras":
             network = KerasNetwork(version.folder / KERAS_FILE)
@@ -126,7 +125,7 @@ class Catalogue:
             network = OnnxNetwork(version.folder / ONNX_FILE)  # too small to gain from threads
         else:
             network = OnnxNetwork(version.folder / ONNX_FILE, self._image_threads, fixed_shape=True)
-        model = Model(version, manifest, network, encoder)
+        model = Model(version, manifest, network, preparer_for(manifest.preparation, self.encoder))
         model.warm_up()
         return model
 

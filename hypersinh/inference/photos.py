@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from hypersinh.arrays import Pixels
+from hypersinh.inference.model import Model
 from hypersinh.results import FaceResult, ImageResult
-from hypersinh.store.model import Model
 from hypersinh.vision.faces import Face, crop_faces
 from hypersinh.vision.photo import Photo
 

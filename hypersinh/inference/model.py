@@ -6,19 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from hypersinh.arrays import Array, Floats, Pixels
+from hypersinh.arrays import Floats, Pixels
 from hypersinh.engines import Network
 from hypersinh.errors import BrokenModelError
+from hypersinh.preparers import Preparer, Rows, TextPreparer, VectorPreparer, batches
 from hypersinh.results import Prediction
 from hypersinh.store.folders import Version
-from hypersinh.store.manifest import Manifest, PixelFeatures, WordFeatures
+from hypersinh.store.manifest import Manifest, PixelFeatures
 from hypersinh.text.encoder import Encoder
 from hypersinh.text.passages import Passages
 from hypersinh.text.pooling import pool_scores
-from hypersinh.text.words import bucket_ids, ngram_hashes, pad_ids
 from hypersinh.vision import detection
 
-VALUES_PER_RUN = 65_536  # bounds a run's memory, whatever the size of the batch
 NEAR_MISS = 0.5  # of a label's threshold
 
 
@@ -27,7 +26,11 @@ class Model:
     version: Version
     manifest: Manifest
     network: Network
-    encoder: Encoder | None = None
+    preparer: Preparer
+
+    @property
+    def encoder(self) -> Encoder | None:
+        return self.preparer.encoder if isinstance(self.preparer, VectorPreparer) else None
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -40,18 +43,14 @@ class Model:
 
     def score_passages(self, passages: Passages) -> tuple[Floats, Floats]:
         """Scores for each sentence, and for each whole text."""
-        if self.encoder:
-            sentences = self._run(passages.sentence_vectors(self.encoder))
-        else:
-            sentences = self._score_words([sentence.text for sentence in passages.sentences])
+        assert isinstance(self.preparer, TextPreparer)
+        sentences = self._run(self.preparer.rows(passages, "sentence"))
         if self.manifest.unit == "sentence":
             labels, multilabel = self.manifest.labels, self.manifest.task == "multilabel"
             return sentences, np.array(
                 [pool_scores(sentences[s], labels, multilabel=multilabel) for s in passages.spans]
             )
-        if self.encoder:
-            return sentences, self._run(passages.text_vectors(self.encoder))
-        return sentences, self._score_words(passages.texts)
+        return sentences, self._run(self.preparer.rows(passages, "whole"))
 
     def predictions(self, scores: Floats) -> list[Prediction]:
         """One prediction for each row of scores."""
@@ -90,20 +89,8 @@ class Model:
         uncertain = scores[labels[0]] < manifest.uncertain_below if labels else bool(near)
         return Prediction(labels=labels, scores=scores, uncertain=uncertain, source=source, version=version)
 
-    def _score_words(self, texts: Sequence[str]) -> Floats:
-        assert isinstance(self.manifest.preparation, WordFeatures)
-        rows = [bucket_ids(ngram_hashes(text), self.manifest.preparation.buckets) for text in texts]
-        step = max(1, VALUES_PER_RUN // max(16, *map(len, rows)))
-        batches = (pad_ids(rows[first : first + step]) for first in range(0, len(rows), step))
-        return self._finish([self.network(batch) for batch in batches])
-
-    def _run(self, rows: Sequence[Array] | Array) -> Floats:
-        step = max(1, VALUES_PER_RUN // rows[0].size)
-        batches = (np.asarray(rows[first : first + step], np.float32) for first in range(0, len(rows), step))
-        return self._finish([self.network(batch) for batch in batches])
-
-    def _finish(self, batches: list[Floats]) -> Floats:
-        outputs = np.concatenate(batches)
+    def _run(self, rows: Rows) -> Floats:
+        outputs = np.concatenate([self.network(batch) for batch in batches(self.preparer, rows)])
         if not np.isfinite(outputs).all():
             raise BrokenModelError(
                 f"Model {self.version} gave a score that is not a number. Retrain it or roll it back."

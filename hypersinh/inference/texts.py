@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from hypersinh.arrays import Floats
+from hypersinh.inference.model import Model
 from hypersinh.results import Prediction, SentenceResult, TextResult
-from hypersinh.store.model import Model
 from hypersinh.text.passages import Passages
 from hypersinh.text.pooling import MIXED, SIDES, is_mixed
 

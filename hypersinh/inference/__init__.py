@@ -1,0 +1,1 @@
+"""Loaded models, and how they read texts and photos."""
