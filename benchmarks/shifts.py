@@ -30,7 +30,9 @@ def read_texts(path: Path) -> dict[str, list[Read]]:
         text, label = table.index("text"), table.index("label")
         labels = {row.cells[text]: row.cells[label] for row in table.rows}
     sides: dict[str, list[Read]] = {"negative": [], "positive": []}
-    for words, result in zip(labels, Analyser().texts(list(labels), ["sentiment"]).results, strict=True):
+    for words, result in zip(
+        labels, Analyser(max_batch_items=10**6).texts(list(labels), ["sentiment"]).results, strict=True
+    ):
         if isinstance(result, TextResult) and labels[words] in sides:
             sides[labels[words]].append((words, result))
     return sides

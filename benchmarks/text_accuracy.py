@@ -53,7 +53,7 @@ def main(data: Path, peer_python: Path | None = None):
     if peer_python:
         PEERS_FILE.write_text(json.dumps(measure_peers(measures, peer_python), indent=2) + "\n")
         return
-    analyser = Analyser(max_request_sentences=10**6)
+    analyser = Analyser(max_batch_items=10**6, max_request_characters=10**8, max_request_sentences=10**6)
     for head in LABELS:
 
         def read(texts, head=head):

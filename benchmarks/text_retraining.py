@@ -39,7 +39,7 @@ def main(data: Path):
             settings = Settings(models_dir=folder / "models", cache_dir=folder / "cache")
             tables = [write_table(folder / f"{n}.csv", texts[r], labels[r]) for n, r in enumerate((train, test))]
             train_text(tables[0], "fold", test=tables[1], settings=settings)
-            results = Analyser(settings).texts(texts[test].tolist(), ["fold"]).results
+            results = Analyser(settings, max_batch_items=10**6).texts(texts[test].tolist(), ["fold"]).results
             ours[test] = [result.predictions["fold"].label for result in results]
             linear = make_pipeline(TfidfVectorizer(sublinear_tf=True), LogisticRegression(class_weight="balanced"))
             baseline[test] = linear.fit(texts[train], labels[train]).predict(texts[test])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from hypersinh.errors import InputError, UnknownModelError, check_limit
@@ -23,7 +22,7 @@ if TYPE_CHECKING:  # the file readers load on first use, so that classifying sta
     from hypersinh.timeline.intake import Source
     from hypersinh.timeline.results import JournalResult, TranscriptResult
 
-# Rough costs on one core, by which a gate tells quick work from slow.
+# Rough costs on one core, by which the service tells quick work from slow.
 SECONDS_PER_CHARACTER = 4e-5
 SECONDS_PER_MEGAPIXEL = 0.015
 SECONDS_PER_IMAGE = 0.001
@@ -41,8 +40,8 @@ class Analyser:
     def __init__(self, settings: Settings | None = None, **overrides: Any) -> None:
         self.settings = Settings(**{**dict(settings or {}), **overrides})
         self.catalogue = Catalogue(self.settings)
-        self.gate: Callable[[float], AbstractContextManager[object]] = nullcontext
-        """Entered around model work with its expected seconds. The service queues requests here."""
+        self.admit: Callable[[float], object] = lambda seconds: None
+        """Called before each costly step, with its expected seconds. The service queues requests here."""
 
     def text(self, text: str, models: Sequence[str] | None = None) -> TextResult:
         return self._read_texts([self._checked(text)], models)[0]
@@ -51,22 +50,26 @@ class Analyser:
         """Results in order. A bad text gets a `Failure`, and the rest succeed."""
         if isinstance(texts, str):
             raise InputError("texts must be a list of texts.", "texts")
+        check_limit("texts", len(texts), self.settings.max_batch_items, "items")
+        characters = sum(len(text) for text in texts if isinstance(text, str))
+        check_limit("texts", characters, self.settings.max_request_characters, "characters")
         checked = each(self._checked, texts)
         return TextBatch(results=fill(checked, self._read_texts(good(checked), models)))
 
     def image(self, image: bytes, model: str | None = None, *, detect: bool = True) -> ImageResult:
         chosen, photo = self._image_model(model), self._open(image)
-        with self.gate(_image_seconds([photo], chosen, detect)):
-            return read_photos([prepare_photo(photo, chosen, detect=detect)], chosen)[0]
+        self._admit_photos("image", [photo], chosen, detect)
+        return read_photos([prepare_photo(photo, chosen, detect=detect)], chosen)[0]
 
     def images(self, images: Sequence[bytes], model: str | None = None, *, detect: bool = True) -> ImageBatch:
         """Results in order. A bad image gets a `Failure`, and the rest succeed."""
         if isinstance(images, bytes):
             raise InputError("images must be a list of images.", "images")
+        check_limit("images", len(images), self.settings.max_batch_items, "items")
         chosen, opened = self._image_model(model), each(self._open, images)
-        with self.gate(_image_seconds(good(opened), chosen, detect)):
-            prepared = fill(opened, each(lambda photo: prepare_photo(photo, chosen, detect=detect), good(opened)))
-            return ImageBatch(results=fill(prepared, read_photos(good(prepared), chosen)))
+        self._admit_photos("images", good(opened), chosen, detect)
+        prepared = fill(opened, each(lambda photo: prepare_photo(photo, chosen, detect=detect), good(opened)))
+        return ImageBatch(results=fill(prepared, read_photos(good(prepared), chosen)))
 
     def transcript(
         self,
@@ -91,13 +94,14 @@ class Analyser:
         from hypersinh.timeline.mismatches import EXPRESSION
         from hypersinh.timeline.speakers import find_speakers
 
-        with self.gate(SECONDS_TO_TAKE_IN):
-            spoken, clients = take_turns(turns, client, self.settings)
-            speakers, stills = find_speakers(spoken, clients), take_frames(frames, spoken, self.settings)
+        self.admit(SECONDS_TO_TAKE_IN)
+        spoken, clients = take_turns(turns, client, self.settings)
+        speakers, stills = find_speakers(spoken, clients), take_frames(frames, spoken, self.settings)
         face_model = self.catalogue.snapshot().models.get(EXPRESSION) if stills else None
-        with self.gate(_image_seconds([photo for _, photo in stills], face_model, detect) if face_model else 0):
-            readings = self._read_texts([turn.text for turn in spoken], models)
-            seen = see_frames(stills, face_model, detect=detect) if face_model else None
+        if stills:
+            self._admit_photos("frames", [photo for _, photo in stills], face_model, detect)
+        readings = self._read_texts([turn.text for turn in spoken], models)
+        seen = see_frames(stills, face_model, detect=detect) if face_model else None
         result = analyse_transcript(spoken, readings, speakers, client_guessed=not clients)
         if stills:
             compare_frames(result, seen, client_face)
@@ -114,8 +118,8 @@ class Analyser:
         from hypersinh.timeline.analysis import analyse_journal
         from hypersinh.timeline.intake import take_entries
 
-        with self.gate(SECONDS_TO_TAKE_IN):
-            dated = take_entries(entries, date_order or self.settings.date_order, self.settings)
+        self.admit(SECONDS_TO_TAKE_IN)
+        dated = take_entries(entries, date_order or self.settings.date_order, self.settings)
         return analyse_journal(dated, self._read_texts([text for _, text in dated], models))
 
     def _checked(self, text: str) -> str:
@@ -131,10 +135,10 @@ class Analyser:
         models = self._text_models(snapshot, names)
         if not texts:
             return []
-        with self.gate(SECONDS_PER_CHARACTER * sum(map(len, texts))):
-            passages = Passages(texts)
-            check_limit("text", len(passages.sentences), self.settings.max_request_sentences, "sentences")
-            results = read_passages(passages, models)
+        self.admit(SECONDS_PER_CHARACTER * sum(map(len, texts)))
+        passages = Passages(texts)
+        check_limit("text", len(passages.sentences), self.settings.max_request_sentences, "sentences")
+        results = read_passages(passages, models)
         if broken := [
             name for name in names or self.settings.text_models if name not in models and name in snapshot.problems
         ]:
@@ -171,7 +175,9 @@ class Analyser:
             raise InputError(f"Model {model.version.name!r} reads text, not images.", "model")
         return model
 
-
-def _image_seconds(photos: Sequence[Photo], model: Model, detect: bool) -> float:
-    each_image = SECONDS_PER_FACE_SEARCH if detect and model.manifest.input == "face" else SECONDS_PER_IMAGE
-    return sum(each_image + SECONDS_PER_MEGAPIXEL * photo.megapixels for photo in photos)
+    def _admit_photos(self, field: str, photos: Sequence[Photo], model: Model | None, detect: bool) -> None:
+        megapixels = round(sum(photo.megapixels for photo in photos), 3)
+        check_limit(field, megapixels, self.settings.max_request_megapixels, "megapixels")
+        searching = detect and model and model.manifest.input == "face"
+        each_image = SECONDS_PER_FACE_SEARCH if searching else SECONDS_PER_IMAGE
+        self.admit(each_image * len(photos) + SECONDS_PER_MEGAPIXEL * megapixels)

@@ -16,7 +16,7 @@ from .timeline_routes import add_timeline_routes
 def create_app(settings: Settings | None = None) -> Flask:
     """The service, with its models loaded and warm."""
     analyser = Analyser(settings)
-    analyser.gate = admit
+    analyser.admit = admit
     analyser.catalogue.watch()
     settings = analyser.settings
 

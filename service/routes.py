@@ -1,15 +1,12 @@
 """The routes. Each validates, calls the analyser and returns its result."""
 
-from contextlib import suppress
-
 from flask import Response, request
 
 from hypersinh.analyser import Analyser
-from hypersinh.errors import BrokenModelError, HypersinhError, check_limit
-from hypersinh.outcomes import each, fill, good
+from hypersinh.errors import BrokenModelError
+from hypersinh.outcomes import each
 from hypersinh.report import render_photo, render_text
 from hypersinh.results import ImageBatch, ImageResult, TextBatch, TextResult
-from hypersinh.vision.photo import Photo
 
 from .bodies import image_body, json_body, query
 from .openapi import Api, file_upload, raw_bytes
@@ -38,8 +35,6 @@ def add_routes(api: Api, analyser: Analyser) -> None:
 
 
 def _add_text_routes(api: Api, analyser: Analyser) -> None:
-    limits = analyser.settings
-
     @api.post("/v1/text", TextRequest, query=ReplyOptions)
     def text() -> TextResult | Response:
         """Read a text, sentence by sentence and as a whole."""
@@ -52,9 +47,6 @@ def _add_text_routes(api: Api, analyser: Analyser) -> None:
     def text_batch() -> TextBatch:
         """Read several texts. A bad one holds `error`, and the rest succeed."""
         body = json_body(TextBatchRequest)
-        check_limit("texts", len(body.texts), limits.max_batch_items, "items")
-        characters = sum(len(text) for text in body.texts if isinstance(text, str))
-        check_limit("texts", characters, limits.max_request_characters, "characters")
         return analyser.texts(body.texts, body.models)
 
 
@@ -74,20 +66,11 @@ def _add_image_routes(api: Api, analyser: Analyser) -> None:
     def image_batch() -> ImageBatch:
         """Classify several images. A bad one holds `error`, and the rest succeed."""
         options, body = query(ImageOptions), json_body(ImageBatchRequest)
-        check_limit("images", len(body.images), limits.max_batch_items, "items")
         images = each(decode_image, body.images)
-        check_megapixels("images", good(images), analyser)
-        batch = analyser.images(good(images), options.model, detect=options.detect)
-        return ImageBatch(results=fill(images, batch.results))
-
-
-def check_megapixels(field: str, images: list[bytes], analyser: Analyser) -> None:
-    """Refuse a request whose images are too large together, from their headers alone."""
-    total = 0.0
-    for image in images:
-        with suppress(HypersinhError):  # a bad image fails alone, later
-            total += Photo(image, analyser.settings.max_image_megapixels).megapixels
-    check_limit(field, round(total, 3), analyser.settings.max_request_megapixels, "megapixels")
+        # An image that is not base64 goes on as an empty one, so that it counts towards the limit.
+        sent = [image if isinstance(image, bytes) else b"" for image in images]
+        results = analyser.images(sent, options.model, detect=options.detect).results
+        return ImageBatch(results=[r if isinstance(i, bytes) else i for i, r in zip(images, results, strict=True)])
 
 
 def _add_status_routes(api: Api, analyser: Analyser) -> None:

@@ -7,7 +7,7 @@ from pydantic import Field, SkipValidation
 from pydantic_core import from_json
 
 from hypersinh.analyser import Analyser
-from hypersinh.errors import InputError, check_limit
+from hypersinh.errors import InputError
 from hypersinh.readers.dates import DateOrder
 from hypersinh.readers.documents import Document
 from hypersinh.report import render
@@ -87,7 +87,6 @@ def add_timeline_routes(api: Api, analyser: Analyser) -> None:
         else:
             fields = body = json_body(TranscriptRequest)
             turns = body.turns
-        check_limit("frames", len(fields.frames), analyser.settings.max_frames, "items")
         frames = [Frame(f.time, decode_image(f.image, f"frames.{row}.image")) for row, f in enumerate(fields.frames)]
         result = analyser.transcript(
             turns, fields.client, frames, fields.models, client_face=fields.client_face, detect=options.detect

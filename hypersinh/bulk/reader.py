@@ -1,8 +1,9 @@
 """Reads a batch of a bulk job. The same code runs in this process, in others, and on Ray."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import AnyStr
 
 from hypersinh.analyser import Analyser
 from hypersinh.bulk.inputs import Content, Kind
@@ -40,8 +41,8 @@ class Reader:
         self.plan = Plan(settings.model_copy(update={"api_key": None}), identities, detect)
 
     def read(self, contents: Sequence[Content]) -> list[Outcome]:
-        texts = iter(self._read_texts([content for content in contents if isinstance(content, str)]))
-        images = iter(self._read_images([content for content in contents if isinstance(content, bytes)]))
+        texts = iter(_within_limits(self._read_texts, [c for c in contents if isinstance(c, str)]))
+        images = iter(_within_limits(self._read_images, [c for c in contents if isinstance(c, bytes)]))
         return [c if isinstance(c, Failure) else next(texts) if isinstance(c, str) else next(images) for c in contents]
 
     def _defaults(self, kinds: Collection[Kind]) -> list[str]:
@@ -49,12 +50,7 @@ class Reader:
         return names + ([self._analyser.settings.image_model] if "image" in kinds else [])
 
     def _read_texts(self, texts: Sequence[str]) -> Sequence[Outcome]:
-        try:
-            return self._analyser.texts(texts, self._text_models).results if texts else []
-        except TooLargeError as error:  # too many sentences together, so find the text that is to blame
-            if len(texts) == 1:
-                return [Failure.of(error)]
-            return [outcome for text in texts for outcome in self._read_texts([text])]
+        return self._analyser.texts(texts, self._text_models).results
 
     def _read_images(self, images: Sequence[bytes]) -> Sequence[Outcome]:
         by_model = [self._analyser.images(images, name, detect=self.plan.detect).results for name in self._image_models]
@@ -79,6 +75,16 @@ def _reader(plan: Plan) -> Reader:
     if different := [name for name, _ in set(plan.models) - set(reader.plan.models)]:
         raise InputError(f"A worker has another version of {', '.join(different)}. All need the same live models.")
     return reader
+
+
+def _within_limits(read: Callable[[Sequence[AnyStr]], Sequence[Outcome]], items: Sequence[AnyStr]) -> list[Outcome]:
+    """Halves a batch that is too large for one call, until it fits or one item is to blame."""
+    try:
+        return list(read(items)) if items else []
+    except TooLargeError as error:
+        if not (half := len(items) // 2):
+            return [Failure.of(error)]
+        return _within_limits(read, items[:half]) + _within_limits(read, items[half:])
 
 
 def _identity(model: Model) -> str:

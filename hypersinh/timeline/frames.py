@@ -30,8 +30,6 @@ def take_frames(frames: Sequence[Any], turns: Sequence[Turn], settings: Settings
                     stills.append((time, Photo(image, settings.max_image_megapixels)))
                 case _:
                     raise InputError("A frame needs a time in seconds, and the bytes of an image.")
-    megapixels = round(sum(photo.megapixels for _, photo in stills), 3)
-    check_limit("frames", megapixels, settings.max_request_megapixels, "megapixels")
     return stills
 
 

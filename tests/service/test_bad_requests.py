@@ -9,6 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hypersinh import Analyser
+from hypersinh.errors import TooLargeError
 from hypersinh.inference.model import Model
 from hypersinh.service.schemas import decode_image
 from hypersinh.store.folders import Store
@@ -157,6 +159,18 @@ def test_a_limit_allows_its_value_and_refuses_more_before_any_model_runs(publish
     monkeypatch.setattr(Model, "score_passages", None)
     monkeypatch.setattr(Model, "score_images", None)
     assert f"the limit is {limit}" in problem(client.post(path, json=refused), 413, field)
+
+
+@pytest.mark.parametrize("setting", ["max_request_characters", "max_batch_items", "max_request_megapixels"])
+def test_python_refuses_the_same_batches_in_the_same_words(publish, make_client, setting):
+    limit, path, _, refused, field = LIMITS[setting]
+    publish("mood")
+    publish("colour")
+    settings = {"only": "mood,colour", "image_model": "colour", setting: limit}
+    items = [decode_image(item) if field == "images" else item for item in refused[field]]
+    with pytest.raises(TooLargeError) as raised:
+        getattr(Analyser(**settings), field)(items)
+    assert str(raised.value) == problem(make_client(**settings).post(path, json=refused), 413, raised.value.field)
 
 
 @given(st.binary(), st.sampled_from([base64.b64encode, base64.urlsafe_b64encode, base64.encodebytes]))
