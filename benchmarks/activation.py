@@ -16,7 +16,7 @@ from hypersinh.activation import Tensor, hyper_sinh
 from hypersinh.training.console import markdown_table
 from hypersinh.training.options import Activation
 from hypersinh.training.paper.experiments import EXPERIMENTS
-from hypersinh.training.paper.networks import cifar10
+from hypersinh.training.recipes.paper_networks import cifar10
 
 VALUES = 2_800_000
 WARM_UP = 3

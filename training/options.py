@@ -11,16 +11,16 @@ Activation = Literal["hyper-sinh", "relu", "leaky-relu", "elu", "sigmoid", "tanh
 
 
 class Hyperparameters(NamedTuple):
-    """Every choice about the network and its fitting, settled."""
+    """Every choice about the network and its fitting. A network of fixed design leaves out the first three."""
 
-    layers: int
-    units: int
-    dropout: float
-    weight_decay: float
-    learning_rate: float
-    batch_size: int
-    epochs: int
-    patience: int
+    layers: int = 0
+    units: int = 0
+    dropout: float = 0
+    weight_decay: float = 0
+    learning_rate: float = 0.001
+    batch_size: int = 32
+    epochs: int = 1
+    patience: int = 0
     activation: Activation = "hyper-sinh"
     loss: str | None = None
     seed: int = 0

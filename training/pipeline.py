@@ -11,17 +11,17 @@ from hypersinh.settings import Settings
 from hypersinh.store.folders import Version, check_name
 
 from .console import show_markdown
-from .data.datasets import image_dataset, text_dataset
 from .data.gathering import read_check
 from .data.targets import encode_targets
 from .features.base import Dataset
-from .fitting.finishing import Finished, finish
-from .fitting.loop import Fit, fit_dataset
+from .features.datasets import image_dataset, text_dataset
 from .options import Hyperparameters, ImageOptions, Options, TextOptions
+from .publishing.drafts import TEST_SECTION, Draft
 from .publishing.promotion import Evidence, promote, turn
 from .publishing.saving import publish
 from .retraining.run import retrain
 from .scoring.scores import Scores
+from .supervised import Fit, finish, fit_dataset
 from .workspace import file_stamps, workspace
 
 NO_EVIDENCE = Evidence()
@@ -48,11 +48,11 @@ class Run:
     def choices(self) -> Hyperparameters:
         return self.options.over(self.dataset.features.defaults(len(self.dataset.split.train)))
 
-    def finish(self, fit: Fit) -> Finished:
-        finished = finish(self.dataset, fit)
+    def finish(self, fit: Fit) -> Draft:
+        draft = finish(self.dataset, fit)
         if self.dataset.targets.task == "regression":
-            finished.manifest.training["label_column"] = self.options.label_column
-        return finished
+            draft.manifest.training["label_column"] = self.options.label_column
+        return draft
 
 
 def train_text(data: str | Path, name: str, *, settings: Settings | None = None, **options: Any) -> Trained:
@@ -82,12 +82,13 @@ def prepare(data: Path, name: str, options: TextOptions | ImageOptions, settings
         yield Run(dataset, options, Evidence(dataset.examples.take(dataset.split.test), check), folder)
 
 
-def release(finished: Finished, name: str, settings: Settings, evidence: Evidence = NO_EVIDENCE) -> Trained:
-    """Show a finished model's scores, publish it, and put it live if it may go."""
+def release(draft: Draft, name: str, settings: Settings, evidence: Evidence = NO_EVIDENCE) -> Trained:
+    """Show a draft's scores, publish it, and put it live if it may go."""
+    assert draft.scores
     catalogue = Catalogue(settings)
-    show_markdown(finished.card.sections["Test scores"])
-    version = publish(catalogue.store, name, finished.network, finished.manifest, finished.card, finished.sample)
-    return Trained(version, finished.scores, promote(catalogue, version, evidence))
+    show_markdown(draft.sections[TEST_SECTION])
+    version = publish(catalogue.store, name, draft)
+    return Trained(version, draft.scores, promote(catalogue, version, evidence))
 
 
 def _train(data: Path, name: str, options: TextOptions | ImageOptions, settings: Settings) -> Trained:
@@ -95,7 +96,7 @@ def _train(data: Path, name: str, options: TextOptions | ImageOptions, settings:
         catalogue = Catalogue(settings)
         # A second run waits, and then corrects the first one's version, so that neither's corrections are lost.
         with turn(catalogue.store, check_name(name)):
-            finished, evidence = retrain(data, name, options, catalogue)
-            return release(finished, name, settings, evidence)
+            draft, evidence = retrain(data, name, options, catalogue)
+            return release(draft, name, settings, evidence)
     with prepare(data, name, options, settings) as run:
         return release(run.finish(fit_dataset(run.dataset, run.choices, run.folder)), name, settings, run.evidence)

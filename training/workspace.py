@@ -1,19 +1,16 @@
-"""A run's private folder, and the checkpoint in it from which an interrupted run resumes."""
+"""A run's private folder, which holds its prepared images and the checkpoint from which an interrupted run resumes."""
 
 import hashlib
-import json
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from filelock import BaseFileLock, FileLock, Timeout
 
-from hypersinh.arrays import Array
 from hypersinh.errors import HypersinhError
 
 from .console import say
@@ -56,21 +53,6 @@ def file_stamps(*paths: Path | None) -> list[tuple[str, int, int]]:
     """Changes when any of these files, or a file in these folders, does."""
     files = [file for path in paths if path for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
     return [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
-
-
-def save_checkpoint(file: Path, state: dict[str, Any], arrays: Sequence[Array]) -> None:
-    partial = file.with_suffix(".partial")
-    try:
-        with partial.open("wb") as stream:
-            np.savez(stream, *arrays, state=json.dumps(state))
-        partial.replace(file)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def load_checkpoint(file: Path) -> tuple[dict[str, Any], list[Array]]:
-    with np.load(file) as saved:
-        return json.loads(str(saved["state"])), [saved[f"arr_{index}"] for index in range(len(saved) - 1)]
 
 
 @contextmanager

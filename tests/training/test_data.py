@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 from hypersinh.errors import InputError
 from hypersinh.inference.catalogue import Catalogue
-from hypersinh.training.data.datasets import text_dataset
 from hypersinh.training.data.examples import Examples, picture_pixels
 from hypersinh.training.data.gathering import gather
 from hypersinh.training.data.splits import deal_folds, split_rows
 from hypersinh.training.data.targets import infer_targets
+from hypersinh.training.features.datasets import text_dataset
 from hypersinh.training.options import ImageOptions, TextOptions
 from tests.support.training_data import coloured, text_rows, write_folders, write_table
 

@@ -13,7 +13,7 @@ from hypersinh.training.features.augmentation import Augmentation, may_mirror
 from hypersinh.training.features.base import Dataset
 from hypersinh.training.features.pixels import PixelGrids
 from hypersinh.training.features.words import WordBags
-from hypersinh.training.fitting.loop import fit_dataset
+from hypersinh.training.supervised import fit_dataset
 from tests.support.training_data import text_rows
 
 SHAPES = {

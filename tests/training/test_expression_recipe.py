@@ -9,10 +9,10 @@ from hypersinh.errors import InputError
 from hypersinh.training.recipes import rebuild
 from hypersinh.training.recipes.faces import expression, expression_networks
 from hypersinh.training.recipes.faces import framer as face_framer
-from hypersinh.training.recipes.faces.augmentation import PhotoFaults
+from hypersinh.training.recipes.faces.augmentation import PhotoAugmentation
 from hypersinh.training.recipes.faces.expression_data import LABELS, VotedFaces, read_ferplus
-from hypersinh.training.recipes.faces.framer_network import FramerLesson, framer_network
-from hypersinh.training.recipes.faces.lessons import learning_rate
+from hypersinh.training.recipes.faces.framer import FramerTrainer, framer_network
+from hypersinh.training.recipes.faces.trainer import learning_rate
 from hypersinh.vision.frames import Frame
 from hypersinh.vision.framing import PATCH_SHARE, PATCH_SIDE
 from tests.support.photos import head, saved
@@ -57,18 +57,18 @@ def test_the_rate_warms_up_and_falls():
     assert [learning_rate(epoch, 24) for epoch in (0, 4, 14)] == pytest.approx([0.0006, 0.003, 0.0015])
 
 
-def test_spoilt_faces_are_pixels_that_differ_and_still_show_the_face():
-    spoilt = ops.convert_to_numpy(PhotoFaults()(np.tile(FACE[..., None], (64, 1, 1, 1)))).reshape(64, -1)
-    assert np.array_equal(spoilt, spoilt.astype(np.uint8))
-    assert len(np.unique(spoilt, axis=0)) == 64
-    assert np.corrcoef(spoilt.mean(axis=0), (FACE / 2 + FACE[:, ::-1] / 2).ravel())[0, 1] > 0.8
+def test_degraded_faces_are_pixels_that_differ_and_still_show_the_face():
+    degraded = ops.convert_to_numpy(PhotoAugmentation()(np.tile(FACE[..., None], (64, 1, 1, 1)))).reshape(64, -1)
+    assert np.array_equal(degraded, degraded.astype(np.uint8))
+    assert len(np.unique(degraded, axis=0)) == 64
+    assert np.corrcoef(degraded.mean(axis=0), (FACE / 2 + FACE[:, ::-1] / 2).ravel())[0, 1] > 0.8
 
 
 def test_the_framers_targets_frame_a_face_when_serving_follows_them(monkeypatch):
-    lesson = FramerLesson(framer_network())
-    monkeypatch.setattr(lesson.faults, "spoil", lambda patches: patches)
-    monkeypatch.setattr(lesson.faults, "mirror", lambda pictures: pictures)
-    made = lesson.patches(np.tile(FACE.astype(np.float32), (40, 1, 1)), np.ones((40, 1, 1), bool))
+    trainer = FramerTrainer(framer_network())
+    monkeypatch.setattr(trainer.augmentation, "degrade", lambda patches: patches)
+    monkeypatch.setattr(trainer.augmentation, "mirror", lambda pictures: pictures)
+    made = trainer.patches(np.tile(FACE.astype(np.float32), (40, 1, 1)), np.ones((40, 1, 1), bool))
     patches, is_face, corrections = map(ops.convert_to_numpy, made)
 
     def middle(picture, frame):
@@ -93,11 +93,12 @@ def test_the_recipe_resumes_and_publishes_a_face_model_with_its_card(data, setti
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("hypersinh.training.recipes.faces.lessons.say", interrupt)
+        patch.setattr("hypersinh.training.fitting.loop.say", interrupt)
         rebuild("expression", data, settings)
+    capsys.readouterr()
     rebuild("expression", data, settings)
     printed = capsys.readouterr().out
-    assert "teacher-0 already trained" in printed
+    assert printed.count("Resuming after epoch 1.") == 2
     assert ("Epoch 1/2" in printed, "Epoch 2/2" in printed) == (False, True)
 
     [face] = Analyser(settings, only=["expression"]).image(saved(Image.fromarray(FACE)), detect=False).faces

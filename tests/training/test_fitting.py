@@ -16,14 +16,16 @@ from hypersinh.engines import OnnxNetwork
 from hypersinh.errors import TrainingError
 from hypersinh.inference.catalogue import Catalogue
 from hypersinh.settings import Settings
-from hypersinh.training.data.datasets import text_dataset
 from hypersinh.training.data.targets import Targets
+from hypersinh.training.features.datasets import text_dataset
+from hypersinh.training.fitting import loop
 from hypersinh.training.fitting.calibration import fit_scale, label_thresholds, uncertain_below
-from hypersinh.training.fitting.loop import compile_network, fit_dataset, fit_epochs
-from hypersinh.training.fitting.networks import vector_network
+from hypersinh.training.fitting.loop import compile_network, fit_epochs
+from hypersinh.training.fitting.networks import vector_network, word_network
 from hypersinh.training.fitting.objectives import Objective
 from hypersinh.training.options import Activation, Hyperparameters, TextOptions
 from hypersinh.training.publishing.saving import export_onnx
+from hypersinh.training.supervised import fit_dataset
 from hypersinh.training.workspace import workspace
 from tests.support.training_data import QUICK, flags
 
@@ -77,7 +79,31 @@ def test_an_interrupted_run_resumes_to_the_same_weights_and_the_seed_matters(fit
     assert fit(seed=1).history != straight.history
 
 
-def test_it_stops_early_and_keeps_the_best_weights():
+def test_a_long_epoch_resumes_from_its_last_step(fit, tmp_path, monkeypatch, capsys):
+    def interrupt(message):
+        if message.startswith("Epoch 2/6, step 3/"):
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+        patch.setattr(loop, "say", interrupt)
+        fit(tmp_path)
+    resumed, straight = fit(tmp_path), fit()
+    assert "Resuming at step 4 of epoch 2." in capsys.readouterr().out
+    assert resumed.history.loss == pytest.approx(straight.history.loss, rel=1e-5)
+    np.testing.assert_equal(resumed.network.get_weights(), straight.network.get_weights())
+
+
+def test_batches_may_change_length_at_any_step():
+    choices = Hyperparameters(layers=1, units=4, epochs=2, learning_rate=0.1)
+    network = word_network(np.ones(9, np.float32), 4, 1, choices)
+    compile_network(network, "mse", choices, 4)
+    batches = [(np.ones((2, length), np.int32), np.ones((2, 1))) for length in (3, 3, 3, 7)]
+    first, second = fit_epochs(network, lambda _: batches, 4, None, choices).loss
+    assert second < first
+
+
+def test_it_stops_early_and_keeps_the_best_weights_even_if_resumed(tmp_path):
     choices = Hyperparameters(1, 4, 0, 0, learning_rate=0.01, batch_size=2, epochs=9, patience=2)
     network, weights = vector_network(3, 1, choices), []
     compile_network(network, "mse", choices, 1)
@@ -86,9 +112,11 @@ def test_it_stops_early_and_keeps_the_best_weights():
         weights.append(network.get_weights())
         return [3, 1, 2, 2, 0][len(weights) - 1]
 
-    history = fit_epochs(network, lambda _: [(np.ones((2, 3)), np.full((2, 1), 5))], 1, validation_loss, choices, None)
-    assert (history.validation_loss, history.best_epoch) == ([3, 1, 2, 2], 2)
-    np.testing.assert_equal(network.get_weights(), weights[1])
+    batches = [(np.ones((2, 3)), np.full((2, 1), 5))]
+    for _ in range(2):
+        history = fit_epochs(network, lambda _: batches, 1, validation_loss, choices, tmp_path / "checkpoint.npz")
+        assert (history.validation_loss, history.best_epoch) == ([3, 1, 2, 2], 2)
+        np.testing.assert_equal(network.get_weights(), weights[1])
     assert (weights[1][-1] != weights[3][-1]).all()
 
 

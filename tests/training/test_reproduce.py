@@ -10,9 +10,10 @@ import pytest
 from PIL import Image
 
 from hypersinh import Analyser
-from hypersinh.training.paper import data, networks, report
+from hypersinh.training.paper import data, report
 from hypersinh.training.paper.cells import CELLS_FILE, Cell, read_cells
 from hypersinh.training.paper.experiments import ACTIVATIONS, MEASURES
+from hypersinh.training.recipes import paper_networks as networks
 from tests.support.tiny_models import ROOT
 from tests.support.training_data import text_rows, write_table
 

@@ -14,11 +14,11 @@ from sklearn import metrics
 from hypersinh import Analyser
 from hypersinh.engines import OnnxNetwork, load_keras
 from hypersinh.inference.catalogue import Catalogue
+from hypersinh.store.manifest import WordFeatures
 from hypersinh.training import evaluate_model, train_image, train_text
-from hypersinh.training.console import markdown_table
-from hypersinh.training.data.datasets import text_dataset
+from hypersinh.training.features.datasets import text_dataset
 from hypersinh.training.options import TextOptions
-from hypersinh.training.publishing.cards import Card
+from hypersinh.training.publishing.drafts import HeldOut, assemble
 from tests.support.tiny_models import picture
 from tests.support.training_data import COLOURS, QUICK, QUICK_IMAGES, coloured, flags, text_rows, write_table
 
@@ -177,11 +177,19 @@ def test_a_bad_option_is_one_line(options, message, run, notes):
     assert message in result.error
 
 
-def test_labels_stay_text_in_a_card(first_notes, tmp_path):
-    Card({"Scores": markdown_table(["Label"], [["<script>a|b\n</script>"]])}).write(
-        tmp_path, "a", first_notes.version.manifest()
-    )
-    assert r"| \<script\>a\|b \</script\> |" in (tmp_path / "card.md").read_text()
+def test_labels_stay_text_in_a_card():
+    fields = {"input": "text", "task": "multilabel", "preparation": WordFeatures(buckets=8)}
+    rows = HeldOut(np.eye(2), np.eye(2))
+    draft = assemble(None, [], validation=rows, test=rows, labels=["<script>a|b\n</script>", "c"], **fields)
+    assert r"| \<script\>a\|b \</script\> |" in draft.card("a")
+
+
+def test_a_given_threshold_wins_and_the_test_rows_are_scored_by_it():
+    fields = {"input": "text", "task": "multilabel", "preparation": WordFeatures(buckets=8), "labels": ["a", "b"]}
+    rows = HeldOut(np.array([[0.8, 0.2], [0.2, 0.8]]), np.eye(2))
+    draft = assemble(None, [], validation=rows, test=rows, thresholds={"b": 0.9}, **fields)
+    assert draft.manifest.thresholds == pytest.approx({"a": 0.5, "b": 0.9}, abs=0.01)
+    assert [draft.scores.per_label[label]["recall"] for label in "ab"] == [1, 0]
 
 
 def test_an_image_trains_as_it_is_served(photos_model, photos):

@@ -22,7 +22,7 @@ from hypersinh.inference.catalogue import Catalogue
 from hypersinh.settings import Settings
 from hypersinh.store.folders import Store
 from hypersinh.training import tune_image, tune_text
-from hypersinh.training.data import datasets
+from hypersinh.training.features import datasets
 from hypersinh.training.options import TextOptions
 from hypersinh.training.tuning.search import SEARCHED, STAGES, Search
 from tests.support.processes import COMMAND, environment

@@ -11,6 +11,8 @@ from scipy.sparse.csgraph import connected_components
 
 from hypersinh.arrays import Floats, Integers
 from hypersinh.errors import InputError
+from hypersinh.text.normalise import normalise
+from hypersinh.text.words import split_words
 
 from ..console import say
 from .targets import Targets, check_counts
@@ -61,6 +63,11 @@ def deal_folds(targets: Targets, families: Integers, count: int) -> Integers:
     by_stratum = families[_strata(targets, np.arange(len(families))).argsort(kind="stable")]
     dealt = {family: turn % count for turn, family in enumerate(dict.fromkeys(by_stratum))}
     return np.array([dealt[family] for family in families])
+
+
+def text_contents(texts: Sequence[str]) -> list[str]:
+    """Equal for texts that differ only in capitals, spacing or punctuation."""
+    return [" ".join(split_words(text)) or normalise(text) for text in texts]
 
 
 def find_families(contents: Sequence[Hashable], groups: Sequence[str]) -> Integers:

@@ -1,32 +1,30 @@
-"""The fitting loop: it stops early, resumes, and refuses to go on once it diverges."""
+"""The fitting loop: Keras' `fit`, with a callback that keeps the best epoch, stops early and writes checkpoints."""
 
+import json
 import math
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
 
-from hypersinh.arrays import Floats, Integers
+from hypersinh.arrays import Integers
 from hypersinh.errors import TrainingError
 
 from ..console import progress_bar, say
-from ..features.base import Dataset, Features
 from ..options import Hyperparameters
-from ..workspace import fingerprint, load_checkpoint, save_checkpoint
 from .networks import suits_xla
-from .objectives import Objective
 
 WARM_UP_SHARE = 0.05
-PREDICTION_ROWS = 128
 COMPILE_FROM_STEPS = 2_000  # a shorter run ends before XLA pays for itself
-# Times the loss of a network that knows nothing: on both training and validation rows, and on either.
-LOST_FACTOR = 3
-DIVERGED_FACTOR = 20
+CHECKPOINT_SECONDS = 120  # within an epoch; each epoch also ends with a checkpoint
 
-Batches = Callable[[np.random.Generator], Iterator[Any]]
+Batches = Callable[[np.random.Generator], Iterable[Any]]
+"""Gives one epoch's (inputs, targets) pairs. It runs ahead of training, on another thread."""
 
 
 @dataclass
@@ -36,59 +34,8 @@ class History:
 
     @property
     def best_epoch(self) -> int:
-        return int(np.argmin(self.validation_loss)) + 1
-
-
-@dataclass(frozen=True)
-class Fit:
-    network: Any
-    """With the weights of its best epoch."""
-    objective: Objective
-    choices: Hyperparameters
-    history: History
-
-
-def fit_dataset(
-    dataset: Dataset,
-    choices: Hyperparameters,
-    folder: Path | None,
-    *,
-    build: Callable[[], Any] | None = None,
-    after_epoch: Callable[[History], None] | None = None,
-) -> Fit:
-    """Fit the features' usual network, or the one from `build`. With a `folder`, each epoch is checkpointed there."""
-    seed_everything(choices.seed)
-    features, (train, validation, _) = dataset.features, dataset.split
-    objective = Objective(dataset.targets, train, choices.loss)
-    network = build() if build else features.network(dataset.outputs, choices)
-    size = min(choices.batch_size, len(train))
-    steps = math.ceil(len(train) / size)
-    compile_network(network, objective.loss, choices, steps)
-
-    def batches(random: np.random.Generator) -> Iterator[Any]:
-        # The last batch is topped up from the first, so that every step has one shape.
-        for rows in np.resize(random.permutation(train), (steps, size)):
-            yield features.training_batch(rows, random), objective.expected(rows)
-
-    def loss_of(logits: Floats) -> float:
-        return float(keras.ops.mean(objective.loss(objective.expected(validation), logits)))
-
-    checkpoint = folder / f"{fingerprint(choices, train, dataset.targets.values)}.npz" if folder else None
-    history = fit_epochs(
-        network,
-        batches,
-        steps,
-        lambda: loss_of(predict(network, features, validation)),
-        choices,
-        checkpoint,
-        after_epoch,
-    )
-    # A bounded network may explode without ever reaching infinity.
-    ignorant = max(loss_of(np.zeros_like(objective.expected(validation))), 0.1)
-    better, worse = sorted([history.loss[history.best_epoch - 1], min(history.validation_loss)])
-    if better > LOST_FACTOR * ignorant or worse > DIVERGED_FACTOR * ignorant:
-        raise _diverged(len(history.loss), choices)
-    return Fit(network, objective, choices, history)
+        """Counted from 1. With no validation it is the last."""
+        return int(np.argmin(self.validation_loss)) + 1 if self.validation_loss else len(self.loss)
 
 
 def seed_everything(seed: int) -> None:
@@ -99,8 +46,13 @@ def seed_everything(seed: int) -> None:
         tensorflow.get_logger().setLevel("ERROR")
 
 
-def compile_network(network: Any, loss: Any, choices: Hyperparameters, steps: int) -> None:
-    """AdamW, with a rate that warms up and then falls along a cosine."""
+def shuffled_batches(rows: Integers, size: int, random: np.random.Generator) -> Integers:
+    """The row numbers of each batch in an epoch. The last is topped up from the first, so that all have one shape."""
+    return np.resize(random.permutation(rows), (math.ceil(len(rows) / size), min(size, len(rows))))
+
+
+def compile_network(network: Any, loss: Any, choices: Hyperparameters, steps: int, **optimizer_options: Any) -> None:
+    """AdamW, with a rate that warms up and then falls along a cosine. `steps` is the length of an epoch."""
     total = steps * choices.epochs
     warm_up = int(WARM_UP_SHARE * total)
     rate = keras.optimizers.schedules.CosineDecay(
@@ -109,7 +61,7 @@ def compile_network(network: Any, loss: Any, choices: Hyperparameters, steps: in
         warmup_target=choices.learning_rate,
         warmup_steps=max(1, warm_up),
     )
-    optimizer = keras.optimizers.AdamW(rate, weight_decay=choices.weight_decay)
+    optimizer = keras.optimizers.AdamW(rate, weight_decay=choices.weight_decay, **optimizer_options)
     optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
     compiled = (total >= COMPILE_FROM_STEPS and suits_xla(network)) or keras.backend.backend() == "jax"
     network.compile(optimizer, loss, jit_compile=compiled)
@@ -119,61 +71,159 @@ def fit_epochs(
     network: Any,
     batches: Batches,
     steps: int,
-    validation_loss: Callable[[], float],
+    validation_loss: Callable[[], float] | None,
     choices: Hyperparameters,
-    checkpoint: Path | None,
+    checkpoint: Path | None = None,
     after_epoch: Callable[[History], None] | None = None,
+    callbacks: Sequence[Any] = (),
 ) -> History:
-    """Train a compiled network on `steps` batches an epoch, and leave it with its best weights."""
+    """Train a compiled network on `steps` batches an epoch, and leave it with the weights of its best epoch.
+
+    With a `checkpoint` file, a second call goes on from where the first stopped, to the same weights.
+    """
     network.optimizer.build(network.trainable_variables)
-    variables = network.variables + network.optimizer.variables
-    history, best = History(), network.get_weights()
-    if checkpoint and checkpoint.exists():
-        state, arrays = load_checkpoint(checkpoint)
-        history, best = History(**state), arrays[: len(best)]
-        for variable, value in zip(variables, arrays[len(best) :], strict=False):
-            variable.assign(value)
-        say(f"Resuming after epoch {len(history.loss)}.")
+    monitor = Monitor(network, steps, validation_loss, choices, checkpoint, after_epoch)
 
-    for epoch in range(len(history.loss) + 1, choices.epochs + 1):
-        if history.loss and 0 < choices.patience < epoch - history.best_epoch:
-            say(f"Stopping early: epoch {history.best_epoch} was the best.")
-            break
-        title = f"Epoch {epoch}/{choices.epochs}"
-        loss = _train(network, batches(np.random.default_rng([choices.seed, epoch])), steps, title)
-        held_out = validation_loss()
-        if not math.isfinite(loss + held_out):
-            raise _diverged(epoch, choices)
-        history.loss.append(loss)
-        history.validation_loss.append(held_out)
-        if history.best_epoch == epoch:
-            best = network.get_weights()
-        if checkpoint:
-            save_checkpoint(checkpoint, asdict(history), [*best, *(variable.numpy() for variable in variables)])
-        say(f"{title}: loss {loss:.4f}, validation loss {held_out:.4f}")
-        if after_epoch:
-            after_epoch(history)
-    network.set_weights(best)
-    return history
+    def fit_until(last: int) -> None:
+        first, done = len(monitor.history.loss), monitor.first_step
+        epochs = (islice(batches(np.random.default_rng([choices.seed, n + 1])), steps) for n in count(first))
+        network.fit(
+            _as_dataset(network, islice(chain.from_iterable(epochs), done, None)),
+            initial_epoch=first,
+            epochs=first if monitor.out_of_patience else last,
+            steps_per_epoch=steps - done,
+            callbacks=[*callbacks, monitor],
+            shuffle=False,
+            verbose=0,
+        )
+
+    try:
+        if monitor.first_step:  # the rest of an interrupted epoch has fewer steps than the others
+            fit_until(len(monitor.history.loss) + 1)
+        fit_until(choices.epochs)
+    finally:
+        monitor.bar.stop()
+    if validation_loss:
+        network.set_weights(monitor.best_weights)
+    return monitor.history
 
 
-def predict(network: Any, features: Features, rows: Integers) -> Floats:
-    starts = range(0, len(rows), PREDICTION_ROWS)
-    return np.concatenate([network.predict_on_batch(features.batch(rows[s : s + PREDICTION_ROWS])) for s in starts])
-
-
-def _train(network: Any, batches: Iterator[Any], steps: int, title: str) -> float:
-    total = 0.0
-    with progress_bar() as bar:
-        for batch in bar.track(batches, total=steps, description=title):
-            total += float(network.train_on_batch(*batch))
-            if not math.isfinite(total):
-                break
-    return total / steps
-
-
-def _diverged(epoch: int, choices: Hyperparameters) -> TrainingError:
+def divergence(epoch: int, choices: Hyperparameters) -> TrainingError:
     return TrainingError(
         f"Training diverged by epoch {epoch}, at a learning rate of {choices.learning_rate:g}, so nothing was "
         "published. Try a lower --learning-rate."
     )
+
+
+class Monitor(keras.callbacks.Callback):
+    """Validates each epoch, reports it, and saves all that an interrupted run needs.
+
+    Keras' EarlyStopping and BackupAndRestore lose the best epoch and dropout's random state when a run resumes.
+    """
+
+    def __init__(
+        self,
+        network: Any,
+        steps: int,
+        validation_loss: Callable[[], float] | None,
+        choices: Hyperparameters,
+        checkpoint: Path | None,
+        after_epoch: Callable[[History], None] | None,
+    ) -> None:
+        super().__init__()
+        self.set_model(network)
+        self._steps, self._validation_loss, self._choices = steps, validation_loss, choices
+        self._checkpoint, self._after_epoch = checkpoint, after_epoch
+        self.history, self.best_weights = History(), network.get_weights() if validation_loss else []
+        self.first_step, self._earlier_loss = 0, 0.0  # of an epoch that was interrupted
+        self._saved_at = time.monotonic()
+        if checkpoint and checkpoint.exists():
+            self._restore(checkpoint)
+        self.bar = progress_bar()
+        self._task = self.bar.add_task("", total=steps)
+
+    @property
+    def out_of_patience(self) -> bool:
+        return 0 < self._choices.patience <= len(self.history.loss) - self.history.best_epoch
+
+    def on_epoch_begin(self, epoch: int, logs: object = None) -> None:
+        self._title = f"Epoch {epoch + 1}/{self._choices.epochs}"
+        self.bar.reset(self._task, description=self._title, completed=self.first_step)
+        self.bar.start()
+
+    def on_train_batch_end(self, batch: int, logs: dict[str, float]) -> None:
+        if not math.isfinite(logs["loss"]):
+            raise divergence(len(self.history.loss) + 1, self._choices)
+        self.bar.advance(self._task)
+        step = self.first_step + batch + 1
+        due = self._checkpoint and step < self._steps and time.monotonic() - self._saved_at > CHECKPOINT_SECONDS
+        # Finishing part of an epoch takes a `fit` of its own, whose end would swap in the averaged weights.
+        if due and not self.model.optimizer.use_ema:
+            self._save(step, loss := self._mean_loss(step, logs))
+            say(f"{self._title}, step {step:,}/{self._steps:,}: loss {loss:.4f}")
+
+    def on_epoch_end(self, epoch: int, logs: dict[str, float]) -> None:
+        self.bar.stop()
+        history = self.history
+        history.loss.append(self._mean_loss(self._steps, logs))
+        self.first_step, line = 0, f"{self._title}: loss {history.loss[-1]:.4f}"
+        if self._validation_loss:
+            history.validation_loss.append(held_out := self._validation_loss())
+            if not math.isfinite(held_out):
+                raise divergence(epoch + 1, self._choices)
+            if history.best_epoch == epoch + 1:
+                self.best_weights = self.model.get_weights()
+            line += f", validation loss {held_out:.4f}"
+        self._save(0, 0)
+        say(line)
+        if self._after_epoch:
+            self._after_epoch(history)
+        if self.out_of_patience and epoch + 1 < self._choices.epochs:
+            say(f"Stopping early: epoch {history.best_epoch} was the best.")
+            self.model.stop_training = True
+
+    def _mean_loss(self, step: int, logs: dict[str, float]) -> float:
+        """Over the epoch so far. Keras' own mean starts at the step that a run resumed from."""
+        return (self._earlier_loss * self.first_step + float(logs["loss"]) * (step - self.first_step)) / step
+
+    def _variables(self) -> list[Any]:
+        return [*self.model.variables, *self.model.optimizer.variables]
+
+    def _save(self, step: int, loss: float) -> None:
+        if not self._checkpoint:
+            return
+        arrays = [*self.best_weights, *(variable.numpy() for variable in self._variables())]
+        partial = self._checkpoint.with_suffix(".partial")
+        try:
+            with partial.open("wb") as stream:
+                np.savez(stream, *arrays, progress=json.dumps([asdict(self.history), step, loss]))
+            partial.replace(self._checkpoint)
+        finally:
+            partial.unlink(missing_ok=True)
+        self._saved_at = time.monotonic()
+
+    def _restore(self, checkpoint: Path) -> None:
+        with np.load(checkpoint) as saved:
+            history, self.first_step, self._earlier_loss = json.loads(str(saved["progress"]))
+            arrays = [saved[f"arr_{index}"] for index in range(len(saved) - 1)]
+        self.history, self.best_weights = History(**history), arrays[: len(self.best_weights)]
+        for variable, value in zip(self._variables(), arrays[len(self.best_weights) :], strict=True):
+            variable.assign(value)
+        epochs, step = len(self.history.loss), self.first_step
+        say(f"Resuming at step {step + 1:,} of epoch {epochs + 1}." if step else f"Resuming after epoch {epochs}.")
+
+
+def _as_dataset(network: Any, batches: Iterator[Any]) -> Any:
+    """On TensorFlow, Keras takes a generator's shapes from its first two batches, but texts go on varying in length."""
+    first = next(batches)
+    stream = (batch for batch in chain([first], batches))
+    if keras.backend.backend() != "tensorflow":
+        return stream
+    import tensorflow as tf
+
+    inputs, *targets = tf.nest.map_structure(lambda array: tf.TensorSpec((None, *array.shape[1:]), array.dtype), first)
+    if isinstance(shape := getattr(network, "input_shape", None), tuple):
+        inputs = tf.TensorSpec(shape, inputs.dtype)
+    elif shape:
+        inputs = tuple(tf.TensorSpec(sizes, spec.dtype) for sizes, spec in zip(shape, inputs, strict=True))
+    return tf.data.Dataset.from_generator(lambda: stream, output_signature=(inputs, *targets)).prefetch(2)

@@ -17,8 +17,8 @@ from hypersinh.errors import HypersinhError, InputError
 
 from ..data.examples import read_texts
 from ..data.targets import label_key
+from ..recipes.paper_networks import BAG_WORDS
 from ..recipes.sources import CIFAR10, FASHION_MNIST, MNIST, Source
-from .networks import BAG_WORDS
 
 REUTERS = Source("Reuters", "paper/reuters.npz", "Reuters-21578", "Research only", "keras.datasets.reuters")
 IMDB = Source(

@@ -3,27 +3,29 @@
 import csv
 import math
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, cast
 
 import keras
 import numpy as np
 
+from hypersinh.arrays import Array
 from hypersinh.cores import usable_cores
 from hypersinh.errors import TrainingError
 from hypersinh.inference.catalogue import Catalogue
 from hypersinh.settings import Settings
 
-from ..console import progress_bar
-from ..data.datasets import image_dataset, text_dataset
+from ..console import progress_bar, silence
 from ..features.base import Dataset
-from ..fitting.finishing import finish
-from ..fitting.loop import fit_dataset, seed_everything
+from ..features.datasets import image_dataset, text_dataset
+from ..fitting.loop import fit_epochs, seed_everything, shuffled_batches
 from ..fitting.networks import suits_xla
-from ..options import Activation, ImageOptions, TextOptions
+from ..options import Activation, Hyperparameters, ImageOptions, TextOptions
+from ..recipes import paper_networks as networks
 from ..scoring.scores import Scores, score
+from ..supervised import finish, fit_dataset
 from ..workspace import workspace
-from . import networks
 from .cells import Cell
 from .data import PaperData, Rows
 from .experiments import EXPERIMENTS, MEASURES, PRODUCT
@@ -54,32 +56,23 @@ def _paper_scores(name: str, activation: Activation, seed: int, data: PaperData,
     train, test = data.network_inputs
     network = networks.word_bag(activation, data.class_count) if data.is_text else networks.IMAGES[name](activation)
     network.compile(
-        "adam",
-        keras.losses.SparseCategoricalCrossentropy(from_logits=True),
-        metrics=["accuracy"],
-        jit_compile=suits_xla(network),
+        "adam", keras.losses.SparseCategoricalCrossentropy(from_logits=True), jit_compile=suits_xla(network)
     )
-    with progress_bar() as bar:
-        task = bar.add_task("Epochs", total=epochs)
+    choices = Hyperparameters(batch_size=EXPERIMENTS[name].batch_size, epochs=epochs, patience=2, seed=seed)
+    classes, kept = data.train.classes, int(len(train) * (1 - TEXT_VALIDATION_SHARE * data.is_text))
 
-        def after_epoch(_: int, logs: dict[str, float]) -> None:
-            if not math.isfinite(logs["loss"]):
-                raise TrainingError("Training diverged.")
-            bar.advance(task)
+    def batches(random: np.random.Generator) -> Iterator[tuple[Array, Array]]:
+        return ((train[rows], classes[rows]) for rows in shuffled_batches(np.arange(kept), choices.batch_size, random))
 
-        stopping = [keras.callbacks.EarlyStopping("val_accuracy", patience=2, restore_best_weights=True)]
-        network.fit(
-            train,
-            data.train.classes,
-            batch_size=EXPERIMENTS[name].batch_size,
-            epochs=epochs,
-            validation_split=TEXT_VALIDATION_SHARE if data.is_text else 0,
-            callbacks=[keras.callbacks.LambdaCallback(on_epoch_end=after_epoch), *(stopping if data.is_text else [])],
-            verbose=0,
-        )
-    answers = network.predict(test, batch_size=PREDICTION_ROWS, verbose=0).argmax(axis=1)
+    def classify(inputs: Array) -> Array:
+        return np.asarray(network.predict(inputs, batch_size=PREDICTION_ROWS, verbose=0).argmax(axis=1))
+
+    error_rate = (lambda: float(np.mean(classify(train[kept:]) != classes[kept:]))) if data.is_text else None
+    with progress_bar() as bar, silence():
+        task, steps = bar.add_task("Epochs", total=epochs), math.ceil(kept / choices.batch_size)
+        fit_epochs(network, batches, steps, error_rate, choices, after_epoch=lambda _: bar.advance(task))
     one_hot = np.eye(network.output_shape[-1], dtype=np.float32)
-    return score("multiclass", list(map(str, range(len(one_hot)))), one_hot[data.test.classes], one_hot[answers])
+    return score("multiclass", list(map(str, range(len(one_hot)))), one_hot[data.test.classes], one_hot[classify(test)])
 
 
 def _product_scores(name: str, seed: int, data: PaperData, epochs: int | None) -> Scores:
@@ -89,7 +82,9 @@ def _product_scores(name: str, seed: int, data: PaperData, epochs: int | None) -
         dataset = _product_dataset(data, folder, settings)
         choices = dataset.features.defaults(len(dataset.split.train))
         choices = choices._replace(seed=seed, epochs=epochs or choices.epochs)
-        return finish(dataset, fit_dataset(dataset, choices, folder)).scores
+        scores = finish(dataset, fit_dataset(dataset, choices, folder)).scores
+    assert scores
+    return scores
 
 
 def _product_dataset(data: PaperData, folder: Path, settings: Settings) -> Dataset:

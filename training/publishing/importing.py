@@ -11,11 +11,11 @@ from hypersinh.engines import load_keras
 from hypersinh.errors import HypersinhError, InputError
 from hypersinh.settings import Settings
 from hypersinh.store.folders import Store, Version, check_name
-from hypersinh.store.manifest import Manifest, PixelFeatures, Task
+from hypersinh.store.manifest import PixelFeatures, Task
 
 from ..console import say
 from ..fitting.objectives import OUTPUT_ACTIVATIONS
-from .cards import Card
+from .drafts import assemble
 from .saving import go_live, publish
 
 PIXEL_RANGES = {"0-255": (1, 0), "0-1": (1 / 255, 0), "-1-1": (1 / 127.5, -1)}
@@ -49,7 +49,12 @@ def import_keras(
     found = f"It is read as {task}, with pixels in {pixels} and {'final' if bounded else 'linear'} outputs."
     say(f"{found} If that is wrong, import it again with --task or --pixels.")
 
-    manifest = Manifest(
+    draft = assemble(
+        keras.Model(inputs, outputs),
+        sample,
+        sections={
+            "Origin": f"Imported, and neither calibrated nor scored here. {found} `hypersinh evaluate` scores it."
+        },
         input="face" if faces else "image",
         task=task,
         labels=labels,
@@ -57,12 +62,9 @@ def import_keras(
         thresholds=dict.fromkeys(labels, 0.5) if task == "multilabel" else {},
         uncertain_below=0 if task == "regression" else 0.6,
     )
-    card = Card(
-        {"Origin": f"Imported, and neither calibrated nor scored here. {found} `hypersinh evaluate` scores it."}
-    )
     store = Store((settings or Settings()).models_dir)
     try:
-        version = publish(store, name, keras.Model(inputs, outputs), manifest, card, sample)
+        version = publish(store, name, draft)
     except (HypersinhError, OSError):
         raise
     except Exception as error:

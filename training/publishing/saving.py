@@ -7,32 +7,32 @@ from typing import Any
 
 import numpy as np
 
-from hypersinh.arrays import Array
 from hypersinh.engines import KerasNetwork, OnnxNetwork
 from hypersinh.errors import TrainingError
 from hypersinh.store.folders import Store, Version
-from hypersinh.store.manifest import KERAS_FILE, ONNX_FILE, Manifest
+from hypersinh.store.manifest import CARD_FILE, KERAS_FILE, ONNX_FILE
 
 from ..console import say
-from .cards import Card
+from .drafts import Draft
 from .promotion import settle, turn
 
 TOLERANCE = 1e-4
 OPSET = 18
 
 
-def publish(store: Store, name: str, network: Any, manifest: Manifest, card: Card, sample: Array) -> Version:
-    """Both copies must agree on `sample`. `network` is not compiled, so no optimiser state is saved."""
+def publish(store: Store, name: str, draft: Draft) -> Version:
+    """Store a draft as the next version of `name`. It does not go live."""
     with store.staging() as folder:
-        network.save(folder / KERAS_FILE)
-        export_onnx(network, folder / ONNX_FILE)
-        original, copy = KerasNetwork(folder / KERAS_FILE)(sample), OnnxNetwork(folder / ONNX_FILE)(sample)
+        draft.network.save(folder / KERAS_FILE)
+        export_onnx(draft.network, folder / ONNX_FILE)
+        original, copy = KerasNetwork(folder / KERAS_FILE)(draft.sample), OnnxNetwork(folder / ONNX_FILE)(draft.sample)
         if not np.isfinite(original).all():
             raise TrainingError("The model gives scores that are not numbers, so it was not published.")
         if (gap := np.abs(original - copy).max()) > TOLERANCE * max(1, np.abs(original).max()) or np.isnan(gap):
             raise TrainingError(f"The model's ONNX copy differs from it by {gap:.2g}, so it was not published.")
-        card.write(folder, name, manifest)
-        version = store.publish(name, folder, manifest)
+        for file, content in {**draft.files, CARD_FILE: draft.card(name).encode()}.items():
+            (folder / file).write_bytes(content)
+        version = store.publish(name, folder, draft.manifest)
     say(f"Saved {version}, with its card, in {version.folder}")
     return version
 

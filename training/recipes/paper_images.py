@@ -6,16 +6,15 @@ from typing import NamedTuple
 
 from hypersinh.settings import Settings
 
-from ..data.datasets import image_dataset
 from ..features.augmentation import Augmentation
 from ..features.base import Dataset
+from ..features.datasets import image_dataset
 from ..features.pixels import PixelGrids
-from ..fitting.finishing import finish
-from ..fitting.loop import Fit, fit_dataset
 from ..options import Hyperparameters, ImageOptions
-from ..paper import networks
 from ..pipeline import release
+from ..supervised import Fit, finish, fit_dataset
 from ..workspace import workspace
+from . import paper_networks
 from .sources import CIFAR10, FASHION_MNIST, MNIST, Source, credits
 
 
@@ -49,16 +48,16 @@ RECIPES = {
 def rebuild(name: str, data: Path, settings: Settings) -> None:
     recipe = RECIPES[name]
     with workspace(settings.cache_dir, name, "builtin") as folder:
-        finished = finish(*fit_recipe(name, data, folder))
+        draft = finish(*fit_recipe(name, data, folder))
         for unused in ("layers", "units", "dropout"):
-            del finished.manifest.training[unused]
-        finished.manifest.training.update(recipe.augmentation._asdict())
-        finished.card.sections["Data"] += "\n\n" + credits([recipe.source])
-        finished.card.sections["Limits"] = (
+            del draft.manifest.training[unused]
+        draft.manifest.training.update(recipe.augmentation._asdict())
+        draft.sections["Data"] += "\n\n" + credits([recipe.source])
+        draft.sections["Limits"] = (
             "This is the network of Parisi et al. (arXiv:2011.07661), trained for longer and at a falling rate. "
             f"It is an example: it expects {recipe.expects}, and gives one of its labels to anything else."
         )
-        release(finished, name, settings)
+        release(draft, name, settings)
 
 
 def fit_recipe(name: str, data: Path, folder: Path) -> tuple[Dataset, Fit]:
@@ -67,14 +66,5 @@ def fit_recipe(name: str, data: Path, folder: Path) -> tuple[Dataset, Fit]:
     dataset = replace(dataset, targets=replace(dataset.targets, labels=recipe.labels.split(",")))
     assert isinstance(dataset.features, PixelGrids)
     dataset.features.augmentation = recipe.augmentation
-    choices = Hyperparameters(
-        layers=0,
-        units=0,
-        dropout=0,
-        weight_decay=0.05,
-        learning_rate=0.002,
-        batch_size=128,
-        epochs=recipe.epochs,
-        patience=0,
-    )
-    return dataset, fit_dataset(dataset, choices, folder, build=lambda: networks.IMAGES[name]("hyper-sinh"))
+    choices = Hyperparameters(weight_decay=0.05, learning_rate=0.002, batch_size=128, epochs=recipe.epochs)
+    return dataset, fit_dataset(dataset, choices, folder, build=lambda: paper_networks.IMAGES[name]("hyper-sinh"))

@@ -4,25 +4,28 @@ Rows drawn from these stand in for the data, which is not kept, when the model i
 """
 
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 from sklearn.utils.extmath import randomized_svd
 
-from hypersinh.arrays import Array
+from hypersinh.arrays import Array, Floats, Integers
 from hypersinh.store.manifest import Manifest
 
 from ..data.targets import MIN_ROWS
+from ..publishing.drafts import Draft
 from ..scoring.scores import decide
 from .readout import Correction, Readings, Readout
 
 MEMORY_FILE = "memory.npz"
 HALF_MAX = np.finfo(np.float16).max
+ROWS_A_LABEL = 200
+ROWS_PER_PASS = 128
 MOST_GROUPS = 160
 LEAST_GROUP_ROWS = 10
 MOST_BUCKETS = 1_000
@@ -84,10 +87,15 @@ class Memory:
         return Readings.join(draw() for _ in range(copies))
 
 
-def memory_of(network: Any, manifest: Manifest, batches: Iterable[Array]) -> bytes:
-    """The memory file of a network that is about to be published, from batches of its training inputs."""
-    memory = Memory.of(Readout(network, manifest).read(batches), manifest)
-    return memory.to_bytes() if memory else b""
+def remember(draft: Draft, read: Callable[[Integers], Array], rows: Integers, targets: Floats) -> None:
+    """Add the memory file to a draft, from some training `rows` of every label. `read` gives the network's input."""
+    shuffled = np.random.default_rng(0).permutation(rows)
+    present = (targets[shuffled] != 0) | (draft.manifest.task == "regression")
+    rows = shuffled[(present & (present.cumsum(axis=0) <= ROWS_A_LABEL)).any(axis=1)]
+    rows = np.union1d(rows, shuffled[:ROWS_A_LABEL])
+    batches = (read(rows[start : start + ROWS_PER_PASS]) for start in range(0, len(rows), ROWS_PER_PASS))
+    if memory := Memory.of(Readout(draft.network, draft.manifest).read(batches), draft.manifest):
+        draft.files[MEMORY_FILE] = memory.to_bytes()
 
 
 def _alike(rows: Readings, most: int) -> list[Readings]:

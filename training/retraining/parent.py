@@ -13,16 +13,15 @@ from hypersinh.text.passages import Passages
 from hypersinh.text.words import bucket_ids, ngram_hashes, pad_ids
 
 from ..console import track
-from ..data.datasets import text_contents
 from ..data.examples import Examples, picture_pixels, read_texts
+from ..data.splits import text_contents
 from ..data.targets import encode_targets
 from ..publishing.promotion import CHECK_FILE
 from .correction import Lesson
-from .memory import Memory
+from .memory import ROWS_PER_PASS, Memory
 from .readout import Readings, Readout
 
 REPLAY_FILE = "replay.csv"
-ROWS_PER_PASS = 128
 RECALLED_ROWS = 1_000
 
 

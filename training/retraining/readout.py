@@ -57,10 +57,6 @@ class Correction:
         return Readings(readings.features, readings.logits @ self.carry + readings.features @ self.weights + self.bias)
 
 
-class UnreadableError(InputError):
-    pass
-
-
 class Readout:
     """Its features are the last hidden layer for images, that and the vector for encoded text, or the bag of words."""
 
@@ -130,7 +126,7 @@ def _last_dense(network: Any) -> tuple[Tensor, Any]:
         hidden, dense = _last_dense(last)
         return keras.Model(last.inputs[0], hidden)(earlier[-1].output), dense
     if not isinstance(last, layers.Dense) or len(last.input.shape) != 2:
-        raise UnreadableError("--from needs a model that ends in a dense layer. Train a new model instead.")
+        raise InputError("--from needs a model that ends in a dense layer. Train a new model instead.")
     return last.input, last
 
 

@@ -15,17 +15,14 @@ from hypersinh.store.manifest import Manifest
 from hypersinh.text.pooling import MIXED, SIDES
 
 from ..console import say
-from ..data.datasets import text_contents
 from ..data.examples import Examples
 from ..data.gathering import read_for_model
 from ..data.picture_sets import Part
-from ..data.splits import deal_folds, find_families
+from ..data.splits import deal_folds, find_families, text_contents
 from ..data.targets import check_counts, encode_targets, found_labels, label_key, listed, merge_labels
-from ..fitting.finishing import Finished
 from ..options import Columns, Hyperparameters, ImageOptions, Options, TextOptions
-from ..publishing.cards import Card
+from ..publishing.drafts import Draft, HeldOut, assemble
 from ..publishing.promotion import Evidence, check_sets
-from ..scoring import plots
 from ..scoring.scores import score
 from ..workspace import fingerprint
 from .correction import solve
@@ -38,9 +35,7 @@ NEW_THRESHOLD = 0.3  # under a half, since anchors that have the new label unask
 UNUSED = (*Hyperparameters._fields, "validation", "features", "image_size", "mirror")
 
 
-def retrain(
-    data: Path, name: str, options: TextOptions | ImageOptions, catalogue: Catalogue
-) -> tuple[Finished, Evidence]:
+def retrain(data: Path, name: str, options: TextOptions | ImageOptions, catalogue: Catalogue) -> tuple[Draft, Evidence]:
     model = _find_parent(options, catalogue)
     renamed = name != model.version.name
 
@@ -81,19 +76,31 @@ def retrain(
         raise InputError("The rows are all of one group, so none can be held out. Add more, or give --test.")
     else:  # with its only row or group held out, a correction changes nothing
         answers = lesson.answers(model.manifest)
-    results = manifest.task, manifest.labels, held_out.targets.values
-    scores = score(*results, answers)
-    baseline = {} if afresh else {str(model.version): score(*results, held_out.answers(model.manifest))}
+    expected, baselines = held_out.targets.values, {}
+    if not afresh:
+        baselines[str(model.version)] = score(
+            manifest.task, manifest.labels, expected, held_out.answers(model.manifest)
+        )
 
-    card = _card(parent, len(examples), cross_validated=not test)
-    card.sections["Test scores"] = scores.tables(baseline)
-    card.pictures["confusion"] = plots.confusion(*results, answers)
+    files = {name: file.read_bytes() for name, file in parent.carried.items()}
     kept = parent.memory.corrected(correction) if parent.memory else None
-    memory = Memory.join([kept, Memory.of(correction(lesson.readings), manifest)])
-    card.files[MEMORY_FILE] = memory.to_bytes() if memory else b""
-    network, sample = parent.readout.corrected(correction, manifest.task), parent.prepare(examples.inputs[:16])[0]
-    finished = Finished(network, manifest.model_copy(update={"scores": scores.summary}), card, scores, sample)
-    return finished, Evidence(test or examples, check, None if afresh else model.version, answers)
+    if memory := Memory.join([kept, Memory.of(correction(lesson.readings), manifest)]):
+        files[MEMORY_FILE] = memory.to_bytes()
+    method = "separate test data" if test else f"{FOLDS}-fold cross-validation on those rows"
+    origin = (
+        f"This is {model.version}, retrained on {len(examples):,} rows. That version's card names the data behind it, "
+        f"whose terms and limits still apply. The scores are from {method}."
+    )
+    draft = assemble(
+        parent.readout.corrected(correction, manifest.task),
+        parent.prepare(examples.inputs[:16])[0],
+        test=HeldOut(answers, expected),
+        baselines=baselines,
+        sections={"Data": origin},
+        files=files,
+        **manifest.model_dump(exclude_unset=True),
+    )
+    return draft, Evidence(test or examples, check, None if afresh else model.version, answers)
 
 
 def _find_parent(options: Options, catalogue: Catalogue) -> Model:
@@ -154,12 +161,3 @@ def _next_manifest(parent: Model, examples: Examples[Any], *, afresh: bool) -> M
         thresholds=old.thresholds | dict.fromkeys(added if task == "multilabel" else [], NEW_THRESHOLD),
         training={**old.training, "from": str(parent.version)},
     )
-
-
-def _card(parent: Parent, rows: int, *, cross_validated: bool) -> Card:
-    method = f"{FOLDS}-fold cross-validation on those rows" if cross_validated else "separate test data"
-    data = (
-        f"This is {parent.model.version}, retrained on {rows:,} rows. That version's card names the data behind it, "
-        f"whose terms and limits still apply. The scores are from {method}."
-    )
-    return Card({"Data": data}, files={name: file.read_bytes() for name, file in parent.carried.items()})

@@ -15,10 +15,10 @@ from hypersinh.errors import InputError
 from hypersinh.settings import Settings
 
 from ..console import say
-from ..fitting.loop import fit_dataset
 from ..options import Budget, Hyperparameters, ImageOptions, Options, TextOptions
 from ..pipeline import Trained, prepare, release
 from ..scoring import plots
+from ..supervised import fit_dataset
 from ..workspace import private_folder
 from .search import SEARCHED, Search, storage_errors
 
@@ -57,14 +57,14 @@ def _tune(data: Path, name: str, budget: Budget, options: TextOptions | ImageOpt
         choices, trials = search.choices(trial.params), search.finished
         say(f"Trial {trial.number} is the best of {len(trials)}, with a validation loss of {trial.value:.4f}.")
 
-        finished = run.finish(fit or fit_dataset(run.dataset, choices, run.folder))
+        draft = run.finish(fit or fit_dataset(run.dataset, choices, run.folder))
         losses = {t.number: t.value for t in trials if t.value is not None}
         pruned = {t.number for t in trials if t.state == TrialState.PRUNED}
-        finished.card.pictures["tuning"] = plots.tuning(losses, pruned, _importances(search.study))
-        finished.card.sections["Tuning"] = (
+        draft.files["tuning.png"] = plots.tuning(losses, pruned, _importances(search.study))
+        draft.sections["Tuning"] = (
             f"Its settings had the lowest validation loss of {len(trials)} trials, of which {len(pruned)} were pruned."
         )
-        trained = release(finished, name, settings, run.evidence)
+        trained = release(draft, name, settings, run.evidence)
     command = _train_command(data, name, options, choices)
     say(f"What mattered is plotted in {trained.version.folder / 'tuning.png'}")
     say("To train this model again, run:")

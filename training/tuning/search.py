@@ -18,8 +18,9 @@ from hypersinh.errors import InputError, TrainingError
 
 from ..console import progress_bar, say, silence
 from ..features.base import Dataset
-from ..fitting.loop import Fit, History, fit_dataset
+from ..fitting.loop import History
 from ..options import Activation, Hyperparameters
+from ..supervised import Fit, fit_dataset
 from ..workspace import fingerprint
 
 SEARCHED = (

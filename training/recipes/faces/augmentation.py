@@ -20,7 +20,7 @@ TILT = math.radians(13)
 JPEG_BLOCK = 8
 
 
-class PhotoFaults(keras.layers.Layer):
+class PhotoAugmentation(keras.layers.Layer):
     """Gives each face its own random mix of faults. Most are slight, so that clean faces stay familiar."""
 
     def __init__(self, seed: int = 0, **kwargs: Any) -> None:
@@ -28,9 +28,9 @@ class PhotoFaults(keras.layers.Layer):
         self.seeds = keras.random.SeedGenerator(seed)
 
     def call(self, inputs: Tensor) -> Tensor:
-        return self.spoil(self._reframe(ops.cast(inputs[..., 0], "float32")))[..., None]
+        return self.degrade(self._reframe(ops.cast(inputs[..., 0], "float32")))[..., None]
 
-    def spoil(self, faces: Tensor) -> Tensor:
+    def degrade(self, faces: Tensor) -> Tensor:
         """Every fault but the framing."""
         faults = (0.3, self._cover), (0.25, self._blur), (0.5, self._relight), (0.15, self._dim), (0.2, self._compress)
         for chance, fault in faults:

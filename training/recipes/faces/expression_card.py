@@ -1,18 +1,13 @@
-"""Scores the `expression` model on the test faces, and writes what its card says."""
-
-from collections.abc import Callable
+"""What the `expression` model's card says."""
 
 import numpy as np
 
-from hypersinh.arrays import Array, Floats, Integers
-from hypersinh.store.manifest import Manifest
+from hypersinh.arrays import Floats
 
 from ...console import markdown_table
-from ...publishing.cards import Card
-from ...scoring import plots
-from ...scoring.scores import Scores, decide, score
+from ...publishing.drafts import HeldOut
 from ..sources import CIFAR10, credits
-from .expression_data import FERPLUS, LABELS, VotedFaces
+from .expression_data import FERPLUS, VotedFaces
 
 BANDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.97)
 LIMITS = """\
@@ -26,24 +21,13 @@ Disgust, fear and contempt have few faces, so their scores above are rough. Wher
 absence says nothing."""
 
 
-def describe(faces: VotedFaces, manifest: Manifest, read: Callable[[Integers], list[Floats]]) -> tuple[Card, Scores]:
-    """`read` gives the model's scores and its ReLU twin's, for some rows."""
-    test, majority = faces.split.test, faces.majority_test_rows
-    rows = np.union1d(test, majority)
-    outputs = read(rows)
-
-    def scored(chosen: Integers) -> list[Scores]:
-        answers = (decide(output[np.isin(rows, chosen)], manifest) for output in outputs)
-        return [score(manifest.task, LABELS, faces.top_votes[chosen], given) for given in answers]
-
-    ours, twin = scored(test)
-    by_majority = [
-        [title, len(chosen), *(scores.summary["accuracy"] for scores in scored(chosen))]
-        for title, chosen in (("All", majority), ("Not copies of a training face", np.intersect1d(majority, test)))
-    ]
-    chances, expected = outputs[0][np.isin(rows, test)], faces.top_votes[test]
-    right = chances.argmax(axis=1) == expected.argmax(axis=1)
-    sections = {
+def card_sections(faces: VotedFaces, outputs: list[Floats]) -> dict[str, str]:
+    """`outputs` are the model's and its ReLU twin's, for the test faces that have a majority vote."""
+    rows = faces.majority_test_rows
+    right = [output.argmax(axis=1) == faces.top_votes[rows].argmax(axis=1) for output in outputs]
+    groups = {"All": np.ones(len(rows), bool), "Not copies of a training face": np.isin(rows, faces.split.test)}
+    by_majority = [[title, int(kept.sum()), *(one[kept].mean() for one in right)] for title, kept in groups.items()]
+    return {
         "Data": "{:,} faces trained it, {:,} calibrated it, and {:,} tested it. ".format(*map(len, faces.split))
         + "Copies of a training face are left out of the last two. It learnt from the votes and from larger networks "
         + "that saw the same faces, while these were shifted, tilted, covered, blurred, dimmed and compressed.\n\n"
@@ -52,19 +36,16 @@ def describe(faces: VotedFaces, manifest: Manifest, read: Callable[[Integers], l
         + "each one. The framer learnt from the same training faces, and from these pictures of other things:\n\n"
         + credits([CIFAR10]),
         "Test scores": "Against each face's top vote. The twin is the same network with ReLU, taught side by side "
-        + "on the same batches.\n\n"
-        + ours.tables({"ReLU twin": twin}),
+        + "on the same batches.",
         "Under the FER+ paper's majority rule": "Single votes are dropped, and a face counts if one expression then "
         + "has over half. Published accuracies use this rule.\n\n"
         + markdown_table(["Test faces", "Count", "This model", "ReLU twin"], by_majority),
-        "Calibration": _calibration(chances.max(axis=1), right, manifest.uncertain_below),
         "Limits": LIMITS,
     }
-    confusion = plots.confusion(manifest.task, LABELS, expected, decide(chances, manifest))
-    return Card(sections, {"confusion": confusion}), ours
 
 
-def _calibration(best: Floats, right: Array, uncertain_below: float) -> str:
+def calibration_table(test: HeldOut, uncertain_below: float) -> str:
+    best, right = test.scores.max(axis=1), test.scores.argmax(axis=1) == test.expected.argmax(axis=1)
     edges, bands = (0, *BANDS, 1), np.digitize(best, BANDS)
     groups = {f"{edges[band]:g} to {edges[band + 1]:g}": bands == band for band in range(len(BANDS) + 1)}
     error = sum(abs((best - right)[rows].sum()) for rows in groups.values()) / len(best)

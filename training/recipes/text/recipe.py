@@ -50,8 +50,7 @@ def rebuild(name: str, data: Path, settings: Settings) -> None:
         heads = [(fitter.fit(head, "hyper-sinh", folder), fitter.fit(head, "relu", folder)) for head in LABELS]
         versions = []
         for head, twin in heads:
-            manifest, card = describe(head, twin, encoder, documents, data)
-            versions.append(publish(store, head.name, head.network, manifest, card, vectors[:64]))
+            versions.append(publish(store, head.name, describe(head, twin, encoder, documents, data, vectors)))
         for version in versions:
             go_live(store, version)
 

@@ -13,12 +13,11 @@ from hypersinh.inference.model import Model
 from hypersinh.inference.texts import read_passages
 from hypersinh.preparers import preparer_for
 from hypersinh.store.folders import Version
-from hypersinh.store.manifest import Manifest
 from hypersinh.text.encoder import Encoder
 from hypersinh.text.passages import Passages
 
 from ...console import markdown_table, show_markdown
-from ...publishing.cards import Card
+from ...publishing.drafts import Draft, assemble
 from ...scoring import plots
 from ..sources import credits
 from .documents import SOURCES, WRITTEN, Document
@@ -32,7 +31,9 @@ REPLAY_ROWS = 2_500
 CHECK_ROWS = 1_200
 
 
-def describe(head: Head, twin: Head, encoder: Encoder, documents: list[Document], data: Path) -> tuple[Manifest, Card]:
+def describe(
+    head: Head, twin: Head, encoder: Encoder, documents: list[Document], data: Path, sample: np.ndarray
+) -> Draft:
     """`twin` is the same head with ReLU."""
     measures, read = Measures(documents, data), _reader(head, encoder)
     peers = json.loads((NOTES / "peers.json").read_bytes()).get(head.name, {})
@@ -46,7 +47,12 @@ def describe(head: Head, twin: Head, encoder: Encoder, documents: list[Document]
     written = [document for document in documents if document.source == WRITTEN]
     train, validation = ([d for d in written if d.side == side] for side in ("train", "validation"))
 
-    card = Card(
+    draft = assemble(
+        head.network,
+        sample,
+        history=head.history,
+        **head.manifest.model_dump(exclude={"scores"}),
+        scores={name: scores.summary[name] for name in sorted(scores.summary, key=lambda name: name != "macro_f1")},
         sections={
             "Measures": markdown_table(["Measure", *columns], figures)
             + "\n\nNone of these rows trained the model or set a threshold. docs/text.md gives the methods.",
@@ -65,18 +71,14 @@ def describe(head: Head, twin: Head, encoder: Encoder, documents: list[Document]
             ),
             "Limits": (NOTES / f"{head.name}.md").read_text(encoding="utf-8").strip(),
         },
-        pictures={
-            "confusion": plots.confusion(head.manifest.task, head.manifest.labels, expected, answers),
-            "learning": plots.learning_curves(head.history.loss, head.history.validation_loss),
-        },
         files={
+            "confusion.png": plots.confusion(head.manifest.task, head.manifest.labels, expected, answers),
             "replay.csv": _table(train, head.name, REPLAY_ROWS),
             "check.csv": _table(validation, head.name, CHECK_ROWS),
         },
     )
-    show_markdown(card.sections["Measures"])
-    headline = {name: scores.summary[name] for name in sorted(scores.summary, key=lambda name: name != "macro_f1")}
-    return head.manifest.model_copy(update={"scores": headline}), card
+    show_markdown(draft.sections["Measures"])
+    return draft
 
 
 def _reader(head: Head, encoder: Encoder) -> Reader:

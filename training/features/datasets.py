@@ -10,19 +10,17 @@ from hypersinh.arrays import Integers
 from hypersinh.errors import InputError
 from hypersinh.inference.catalogue import Catalogue
 from hypersinh.text.language import is_english
-from hypersinh.text.normalise import normalise
-from hypersinh.text.words import split_words
 
 from ..console import say
-from ..features.base import Dataset, Features
-from ..features.pixels import PixelGrids, choose_shape
-from ..features.vectors import TextVectors
-from ..features.words import WordBags
+from ..data.examples import Examples
+from ..data.gathering import gather
+from ..data.splits import Split, split_rows, text_contents
+from ..data.targets import Targets, check_counts, infer_targets
 from ..options import ImageOptions, Options, TextOptions
-from .examples import Examples
-from .gathering import gather
-from .splits import Split, split_rows
-from .targets import Targets, check_counts, infer_targets
+from .base import Dataset, Features
+from .pixels import PixelGrids, choose_shape
+from .vectors import TextVectors
+from .words import WordBags
 
 MAX_ENCODER_WORDS = 1_000_000
 MIN_ENGLISH_SHARE = 0.8
@@ -53,11 +51,6 @@ def image_dataset(data: Path, options: ImageOptions, folder: Path) -> Dataset:
     split = _split(targets, features.digests, examples.groups, sides)
     features.choose_augmentation(targets, split, True if options.faces and options.mirror is None else options.mirror)
     return Dataset("face" if options.faces else "image", features, targets, split, examples, features.digests)
-
-
-def text_contents(texts: Sequence[str]) -> list[str]:
-    """Equal for texts that differ only in capitals, spacing or punctuation."""
-    return [" ".join(split_words(text)) or normalise(text) for text in texts]
 
 
 def _targets(examples: Examples[Any], options: Options) -> Targets:

@@ -9,8 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from hypersinh.arrays import Array
 
-from ..features.base import Dataset
-from .scores import Scores, score
+from ..scoring.scores import Scores, score
+from .base import Dataset
 
 
 def score_baseline(dataset: Dataset) -> dict[str, Scores]:

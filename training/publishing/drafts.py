@@ -1,0 +1,115 @@
+"""A model that is ready to publish: its network, manifest and card. A card holds none of the data behind it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from hypersinh.arrays import Array, Floats
+from hypersinh.store.manifest import EncoderFeatures, Manifest, WordFeatures
+
+from ..console import markdown_table
+from ..fitting.calibration import label_thresholds, uncertain_below
+from ..fitting.loop import History
+from ..scoring import plots
+from ..scoring.scores import Scores, decide, score
+
+SAMPLE_ROWS = 64
+TEST_SECTION = "Test scores"
+LIMITS = (
+    "This model supports a professional's judgement. It does not diagnose or assess risk, and a label that is "
+    "absent never means that someone is safe. Its scores hold only for data like that on which they were measured."
+)
+
+
+class HeldOut(NamedTuple):
+    """A model's scores for rows that it did not learn, and their targets. Each has a column for every label."""
+
+    scores: Floats
+    expected: Floats
+
+
+@dataclass
+class Draft:
+    network: Any
+    """It ends in the task's output activation, and is not compiled, so no optimiser state is saved."""
+    sample: Array
+    """Inputs on which its ONNX copy must agree with it."""
+    manifest: Manifest
+    scores: Scores | None
+    """On the test rows."""
+    sections: dict[str, str]
+    """The card's Markdown, by heading."""
+    files: dict[str, bytes]
+    """Stored with the model, by name. The card shows those that are PNG pictures."""
+
+    def card(self, name: str) -> str:
+        sections = dict(self.sections)
+        sections["Limits"] = _paragraphs(sections.pop("Limits", ""), LIMITS)
+        if self.manifest.training:
+            sections["Settings"] = _settings(self.manifest.training)
+        if pictures := [file.removesuffix(".png") for file in self.files if file.endswith(".png")]:
+            sections["Pictures"] = _paragraphs(*(f"![{stem.capitalize()}]({stem}.png)" for stem in pictures))
+        body = (f"## {title}\n\n{text}" for title, text in sections.items())
+        return _paragraphs(f"# {name}", _summary(self.manifest), *body) + "\n"
+
+
+def assemble(
+    network: Any,
+    sample: Array,
+    *,
+    validation: HeldOut | None = None,
+    test: HeldOut | None = None,
+    baselines: Mapping[str, Scores] | None = None,
+    history: History | None = None,
+    sections: Mapping[str, str] | None = None,
+    files: Mapping[str, bytes] | None = None,
+    **fields: Any,
+) -> Draft:
+    """`fields` are the manifest's, and win over what is worked out here; `thresholds` do so label by label.
+
+    `validation` sets the thresholds and the score under which an answer is uncertain. `test` gives the manifest's
+    scores, a confusion plot, and the card's "Test scores": any text of that name in `sections`, then tables with the
+    `baselines` beside them.
+    """
+    manifest, scores = Manifest(**fields), None
+    task, labels, sections, files = manifest.task, manifest.labels, dict(sections or {}), dict(files or {})
+    if validation and task != "regression":
+        fields.setdefault("uncertain_below", uncertain_below(*validation))
+        if task == "multilabel":
+            chosen = dict(zip(labels, label_thresholds(*validation).tolist(), strict=True))
+            fields["thresholds"] = chosen | manifest.thresholds
+    if test:
+        results = task, labels, test.expected, decide(test.scores, Manifest(**fields))
+        scores = score(*results)
+        fields.setdefault("scores", scores.summary)
+        sections[TEST_SECTION] = _paragraphs(sections.get(TEST_SECTION, ""), scores.tables(baselines))
+        files["confusion.png"] = plots.confusion(*results)
+    if history:
+        files["learning.png"] = plots.learning_curves(history.loss, history.validation_loss)
+    return Draft(network, sample[:SAMPLE_ROWS], Manifest(**fields), scores, sections, files)
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+def _summary(manifest: Manifest) -> str:
+    preparation = manifest.preparation
+    if isinstance(preparation, WordFeatures):
+        reads = f"word n-grams, hashed into {preparation.buckets:,} buckets"
+    elif isinstance(preparation, EncoderFeatures):
+        reads = f"English, as vectors from encoder `{preparation.encoder}`"
+    else:
+        reads = "{} x {} x {} pixels, from 0 to 255".format(*preparation.shape)
+    summary = f"A {manifest.task} {manifest.input} model. It reads {reads}."
+    if manifest.uncertain_below:
+        summary += f" A best score under {manifest.uncertain_below:.2f} is marked uncertain."
+    return summary
+
+
+def _settings(training: Mapping[str, object]) -> str:
+    rows = [
+        [name.replace("_", " "), f"{value:g}" if isinstance(value, float) else value]
+        for name, value in training.items()
+    ]
+    return markdown_table(["Setting", "Value"], rows)
