@@ -37,6 +37,9 @@ class BrokenModelError(HypersinhError):
 class BusyError(HypersinhError):
     status = 503
 
+    def __init__(self, message: str = "The service is busy. Try again shortly.", field: str | None = None) -> None:
+        super().__init__(message, field)
+
 
 class TrainingError(HypersinhError):
     """A run that produced no usable model."""

@@ -19,7 +19,12 @@ _EXAMPLE: JsonValue = {
 
 
 class Result(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, use_attribute_docstrings=True, hide_input_in_errors=True)
+    model_config = ConfigDict(
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        hide_input_in_errors=True,
+        json_schema_serialization_defaults_required=True,  # or a `Failure` would also match a result's schema
+    )
 
 
 class Prediction(Result):

@@ -51,6 +51,8 @@ class Settings(BaseSettings):
     """Worker processes. By default one a core, up to 8."""
     idle_seconds: PositiveInt = 30
     """How long a client may be silent, between requests or within one."""
+    hang_seconds: PositiveInt = 120
+    """A worker is replaced when a request has run this long beyond ten times its expected time."""
     api_key: SecretStr | None = None
     """The bearer key for `/v1` and `/metrics`."""
     allowed_hosts: Names = ()

@@ -1,65 +1,68 @@
-"""Reads a request's body and query into validated values."""
+"""Reads a request's body, in whichever form its route accepts, into validated values."""
 
 import re
 from itertools import islice
-from typing import TypeVar
-from urllib.parse import parse_qsl
+from typing import Any, NamedTuple
 
 from flask import current_app, request
 from pydantic import BaseModel
+from pydantic_core import from_json
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from hypersinh.errors import InputError, TooLargeError, UnsupportedFormatError
-from hypersinh.settings import Settings
 
-from .schemas import ImageRequest, NoOptions, decode_image
+from .lanes import admit
+from .schemas import File, Upload
 
-Shape = TypeVar("Shape", bound=BaseModel)
+SECONDS_PER_BYTE = 2e-8  # to parse a body
 
 _JSON_VALUE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[,\[{]')  # a string, or the mark before any other value
 
 
-def raw_body() -> bytes:
-    return bytes(request.environ["wsgi.input"].read(_checked_length()))
+class Accepted(NamedTuple):
+    json: type[BaseModel] | None
+    form: type[Upload] | None
+    raw: bool
 
 
-def json_body(shape: type[Shape]) -> Shape:
-    if not _is_json():
-        raise UnsupportedFormatError("The body must be JSON, with 'Content-Type: application/json'.", "body")
-    return _parsed(shape)
+def read_body(accepted: Accepted) -> BaseModel | bytes:
+    if request.environ.get("HTTP_CONTENT_ENCODING", "identity") != "identity":
+        raise UnsupportedFormatError("Compressed bodies are not accepted. Remove Content-Encoding.", "body")
+    data = request.get_data()
+    if len(data) > current_app.config["SETTINGS"].max_body_bytes:
+        raise RequestEntityTooLarge
+    admit(SECONDS_PER_BYTE * len(data))
+    if accepted.json and request.is_json:
+        return accepted.json.model_validate_json(_counted(data.removeprefix(b"\xef\xbb\xbf"), "body"))
+    if accepted.form and request.mimetype == "multipart/form-data":
+        return accepted.form.model_validate(_form_fields(accepted.form))
+    if accepted.raw:
+        return data
+    wanted = "JSON, with 'Content-Type: application/json'" if accepted.json else "multipart/form-data"
+    raise UnsupportedFormatError(f"The body must be {wanted}.", "body")
 
 
-def query(shape: type[Shape]) -> Shape:
-    return shape.model_validate(dict(parse_qsl(request.environ["QUERY_STRING"], keep_blank_values=True)))
+def _form_fields(shape: type[Upload]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, values in request.form.lists():
+        if not (values := [value for value in values if value]):
+            continue
+        try:
+            fields[name] = from_json(_counted(values[0].encode(), name)) if name in shape.as_json else values[0]
+        except ValueError:
+            raise InputError(f"{name} must be written as JSON.", name) from None
+        if name in shape.repeated:
+            fields[name] = values
+    name = shape.file_field
+    files = [File(file.filename or "", file.read()) for file in request.files.getlist(name)]
+    if name not in shape.repeated and len(files) != 1:
+        raise InputError(f"{name}: send one file in the multipart field '{name}'; there are {len(files)}.", name)
+    return fields | {name: files if name in shape.repeated else files[0]}
 
 
-def is_multipart() -> bool:
-    return request.mimetype == "multipart/form-data"
-
-
-def uploaded_file(field: str) -> tuple[str, bytes]:
-    """The name and bytes of the one file in a multipart field."""
-    _checked_length()
-    uploads = request.files.getlist(field)
-    if len(uploads) != 1:
-        raise InputError(f"{field}: send one file in the multipart field '{field}'; there are {len(uploads)}.", field)
-    return uploads[0].filename or "", uploads[0].read()
-
-
-def image_body() -> bytes:
-    """An image sent as JSON, as a multipart field, or as the body itself."""
-    if _is_json():
-        return decode_image(_parsed(ImageRequest).image)
-    if not is_multipart():
-        return raw_body()
-    _, image = uploaded_file("image")
-    NoOptions.model_validate(request.form.to_dict())
-    return image
-
-
-def checked_json(data: bytes, field: str) -> bytes:
-    """Each value takes hundreds of bytes once parsed, so they are counted first: roughly, then if need be exactly."""
-    limit = _settings().max_json_values
+def _counted(data: bytes, field: str) -> bytes:
+    """Each JSON value takes hundreds of bytes once parsed, so they are counted first: roughly, then exactly."""
+    limit = current_app.config["SETTINGS"].max_json_values
     if (
         len(data) > limit
         and sum(map(data.count, b",[{")) > limit // 4
@@ -67,27 +70,3 @@ def checked_json(data: bytes, field: str) -> bytes:
     ):
         raise TooLargeError(f"{field} has too many values; the limit is {limit:,}.", field)
     return data
-
-
-def _is_json() -> bool:
-    return request.environ.get("CONTENT_TYPE") == "application/json" or request.is_json  # which parses the header
-
-
-def _checked_length() -> int:
-    """The worker has read the whole body, so even a chunked one has a length."""
-    environ = request.environ
-    if environ.get("HTTP_CONTENT_ENCODING", "identity") != "identity":
-        raise UnsupportedFormatError("Compressed bodies are not accepted. Remove Content-Encoding.", "body")
-    length = int(environ.get("CONTENT_LENGTH") or 0)
-    if length > _settings().max_body_bytes:
-        raise RequestEntityTooLarge
-    return length
-
-
-def _parsed(shape: type[Shape]) -> Shape:
-    return shape.model_validate_json(checked_json(raw_body().removeprefix(b"\xef\xbb\xbf"), "body"))
-
-
-def _settings() -> Settings:
-    settings: Settings = current_app.config["SETTINGS"]
-    return settings

@@ -8,7 +8,7 @@ from flask import Flask, Response, request
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from .wsgi import ARRIVED
+from .lanes import current_job
 
 BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
 
@@ -27,13 +27,16 @@ def install(app: Flask) -> None:
     def series(route: str, status: int) -> tuple[Counter, Histogram]:
         return requests.labels(route, status), seconds.labels(route)
 
+    @app.before_request
+    def start_clock() -> None:
+        current_job()
+
     @app.after_request
     def record(response: Response) -> Response:
-        rule, arrived = request.url_rule, request.environ.get(ARRIVED)
+        rule = request.url_rule
         count, durations = series(rule.rule if rule else "other", response.status_code)
         count.inc()
-        if arrived:
-            durations.observe(time.perf_counter() - arrived)
+        durations.observe(time.monotonic() - current_job().arrived)
         return response
 
     @app.get("/metrics")

@@ -12,9 +12,10 @@ from hypersinh.results import Problem
 from hypersinh.settings import Settings
 
 from .schemas import unknown_field
-from .wsgi import REFUSAL
 
 MEDIA_TYPE = "application/problem+json"
+REFUSAL = "hypersinh.refusal"
+"""The WSGI environ's key for an error that the server wants answered, in place of running the route."""
 FAULTS_SHOWN = 5
 
 log = logging.getLogger("hypersinh")
@@ -39,11 +40,6 @@ def install(app: Flask, settings: Settings) -> None:
         return response
 
 
-def log_crash(error: BaseException) -> None:
-    """An exception's message can hold client content. Its type and place cannot."""
-    log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-
-
 def _problem(error: Exception, settings: Settings) -> Problem:
     if isinstance(error, HypersinhError):
         return Problem.of(error.status, str(error), error.field)
@@ -56,7 +52,8 @@ def _problem(error: Exception, settings: Settings) -> Problem:
         return Problem.of(413, f"The body is too large; the limit is {limit}.", "body")
     if isinstance(error, HTTPException):
         return Problem.of(error.code or 500, error.description or error.name)
-    log_crash(error)
+    # An exception's message can hold client content. Its type and place cannot.
+    log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
     return Problem.of(500, "The service failed on this request. Its log says where.")
 
 

@@ -1,6 +1,6 @@
 """The routes. Each validates, calls the analyser and returns its result."""
 
-from flask import Response, request
+from flask import Response
 
 from hypersinh.analyser import Analyser
 from hypersinh.errors import BrokenModelError
@@ -8,92 +8,79 @@ from hypersinh.outcomes import each
 from hypersinh.report import render_photo, render_text
 from hypersinh.results import ImageBatch, ImageResult, TextBatch, TextResult
 
-from .bodies import image_body, json_body, query
-from .openapi import Api, file_upload, raw_bytes
-from .reports import ReplyOptions, html_reply
+from .api import Api
+from .pages import html_reply
 from .schemas import (
     Health,
     ImageBatchRequest,
     ImageOptions,
+    ImageReplyOptions,
     ImageRequest,
+    ImageUpload,
     ModelInfo,
     ModelList,
+    ReplyOptions,
     TextBatchRequest,
     TextRequest,
     decode_image,
 )
 
 
-class ImageReplyOptions(ImageOptions, ReplyOptions):
-    pass
-
-
 def add_routes(api: Api, analyser: Analyser) -> None:
-    _add_text_routes(api, analyser)
-    _add_image_routes(api, analyser)
-    _add_status_routes(api, analyser)
-
-
-def _add_text_routes(api: Api, analyser: Analyser) -> None:
-    @api.post("/v1/text", TextRequest, query=ReplyOptions)
-    def text() -> TextResult | Response:
+    @api.route("/v1/text")
+    def text(body: TextRequest, query: ReplyOptions) -> TextResult | Response:
         """Read a text, sentence by sentence and as a whole."""
-        as_html = request.query_string and query(ReplyOptions).format == "html"
-        body = json_body(TextRequest)
         result = analyser.text(body.text, body.models)
-        return html_reply(render_text(body.text, result)) if as_html else result
+        return html_reply(render_text(body.text, result)) if query.format == "html" else result
 
-    @api.post("/v1/text/batch", TextBatchRequest)
-    def text_batch() -> TextBatch:
+    @api.route("/v1/text/batch")
+    def text_batch(body: TextBatchRequest) -> TextBatch:
         """Read several texts. A bad one holds `error`, and the rest succeed."""
-        body = json_body(TextBatchRequest)
         return analyser.texts(body.texts, body.models)
 
-
-def _add_image_routes(api: Api, analyser: Analyser) -> None:
-    limits = analyser.settings
-
-    @api.post("/v1/image", ImageRequest, query=ImageReplyOptions, also=file_upload("image") | raw_bytes())
-    def image() -> ImageResult | Response:
+    @api.route("/v1/image")
+    def image(body: ImageRequest | ImageUpload | bytes, query: ImageReplyOptions) -> ImageResult | Response:
         """Classify an image, or each face in it."""
-        options, data = query(ImageReplyOptions), image_body()
-        result = analyser.image(data, options.model, detect=options.detect)
-        if options.format == "html":
-            return html_reply(render_photo(data, result, limits.max_image_megapixels))
+        if not isinstance(body, bytes):
+            body = body.image.data if isinstance(body, ImageUpload) else decode_image(body.image)
+        result = analyser.image(body, query.model, detect=query.detect)
+        if query.format == "html":
+            return html_reply(render_photo(body, result, analyser.settings.max_image_megapixels))
         return result
 
-    @api.post("/v1/image/batch", ImageBatchRequest, query=ImageOptions)
-    def image_batch() -> ImageBatch:
+    @api.route("/v1/image/batch")
+    def image_batch(body: ImageBatchRequest, query: ImageOptions) -> ImageBatch:
         """Classify several images. A bad one holds `error`, and the rest succeed."""
-        options, body = query(ImageOptions), json_body(ImageBatchRequest)
         images = each(decode_image, body.images)
         # An image that is not base64 goes on as an empty one, so that it counts towards the limit.
         sent = [image if isinstance(image, bytes) else b"" for image in images]
-        results = analyser.images(sent, options.model, detect=options.detect).results
+        results = analyser.images(sent, query.model, detect=query.detect).results
         return ImageBatch(results=[r if isinstance(i, bytes) else i for i, r in zip(images, results, strict=True)])
+
+    _add_status_routes(api, analyser)
 
 
 def _add_status_routes(api: Api, analyser: Analyser) -> None:
     catalogue = analyser.catalogue
 
-    @api.get("/v1/models")
+    @api.route("/v1/models")
     def models() -> ModelList:
         """List the models being served."""
         snapshot = catalogue.snapshot()
         infos = [ModelInfo.of(model, catalogue.store.versions(name)) for name, model in snapshot.models.items()]
         return ModelList(models=infos, problems=dict(snapshot.problems))
 
-    @api.get("/v1/models/<name>")
+    @api.route("/v1/models/<name>")
     def model(name: str) -> ModelInfo:
         """Describe one model: its labels, versions and scores."""
         return ModelInfo.of(catalogue.snapshot().get(name, "name"), catalogue.store.versions(name))
 
-    @api.get("/livez")
+    @api.route("/livez")
     def livez() -> Health:
         """Check that the process answers."""
         return Health()
 
-    @api.get("/readyz")
+    @api.route("/readyz")
     def readyz() -> Health:
         """Check that models are loaded and warm."""
         if not catalogue.snapshot().models:

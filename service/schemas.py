@@ -3,9 +3,9 @@
 import binascii
 from contextlib import suppress
 from difflib import get_close_matches
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, SkipValidation
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, WithJsonSchema
 
 from hypersinh.errors import InputError
 from hypersinh.inference.model import Model
@@ -22,6 +22,29 @@ class Schema(BaseModel):
     model_config = ConfigDict(
         extra="forbid", allow_inf_nan=False, hide_input_in_errors=True, use_attribute_docstrings=True
     )
+
+
+class File(NamedTuple):
+    name: str
+    data: bytes
+
+
+UploadedFile = Annotated[File, WithJsonSchema({"type": "string", "format": "binary"})]
+
+
+class Upload(Schema):
+    """A multipart form."""
+
+    file_field: ClassVar[str] = "file"
+    repeated: ClassVar[tuple[str, ...]] = ("client", "models")
+    """The fields that are sent once for each item of a list."""
+    as_json: ClassVar[tuple[str, ...]] = ()
+    """The fields whose values are written as JSON."""
+
+
+class ReplyOptions(Schema):
+    format: Literal["json", "html"] = "json"
+    """html gives the report, as one self-contained file."""
 
 
 class TextRequest(Schema):
@@ -46,6 +69,15 @@ class ImageOptions(Schema):
     """By default, expression."""
     detect: bool = True
     """For a face model: find the faces, or take the whole image as one."""
+
+
+class ImageReplyOptions(ImageOptions, ReplyOptions):
+    pass
+
+
+class ImageUpload(Upload):
+    file_field = "image"
+    image: UploadedFile
 
 
 class ImageRequest(Schema):

@@ -12,7 +12,6 @@ import sys
 import tempfile
 from typing import Any
 
-from flask import Flask
 from gunicorn.app.base import BaseApplication
 from pydantic import SecretStr
 
@@ -22,11 +21,11 @@ from hypersinh.settings import Settings
 from hypersinh.store.folders import Store
 
 from .access import needs_key
-from .worker import LoopWorker
+from .asgi import Buffered
 
 MAX_DEFAULT_WORKERS = 8
-MAX_CONNECTIONS = 2_000  # to one worker
-SPARE_FILES = 300
+OPEN_FILES = 10_240  # the most that macOS allows
+GIL_TURN_SECONDS = 0.0005  # Python's own 5 ms would be added to every step of a short request beside a long one
 
 
 def run(settings: Settings) -> None:
@@ -40,6 +39,7 @@ def run(settings: Settings) -> None:
             flush=True,
         )
     logging.basicConfig(format="%(levelname)s %(message)s")
+    _allow_open_files()
     Server(settings).run()
 
 
@@ -47,37 +47,47 @@ class Server(BaseApplication):
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         listener = _listen(settings.host, settings.port)
-        host, port = listener.getsockname()[:2]
-        self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        host, self.port = listener.getsockname()[:2]
+        self.url = f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
         self.listener = listener.detach()
         # prometheus-client reads this when it is imported. Workers keep their counters there.
         self.metrics_folder = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="hypersinh-metrics-")
-        from .app import create_app  # before the fork, so that workers share the imported code
-
+        importlib.import_module(".app", __package__)  # before the fork, so that workers share the imported code
         gc.freeze()  # or a worker's first collection would write to, and so copy, every shared page
-        self.create_app = create_app
         super().__init__()
 
     def load_config(self) -> None:
         options: dict[str, Any] = {
             "bind": f"fd://{self.listener}",
             "workers": self.settings.workers,
-            "worker_class": LoopWorker,
-            "worker_connections": _connections_allowed(),
+            "worker_class": "asgi",
+            "asgi_lifespan": "off",
+            "asgi_disconnect_grace_period": 0,
             "keepalive": self.settings.idle_seconds,
             "timeout": 120,
             "graceful_timeout": 120,
             "loglevel": "warning",
             "control_socket_disable": True,
             "when_ready": lambda _: print(f"hypersinh is at {self.url}", file=sys.stderr, flush=True),
+            "post_worker_init": self._close_idle_connections,
+            "worker_int": lambda _: os._exit(0),  # a normal exit would wait for the threads' work
             "on_exit": lambda _: shutil.rmtree(self.metrics_folder, ignore_errors=True),
         }
         for name, value in options.items():
             self.cfg.set(name, value)
 
-    def load(self) -> Flask:
+    def load(self) -> Buffered:
         """Runs in each worker, since neither engine survives a fork."""
-        return self.create_app(self.settings)
+        from .app import create_app
+
+        self.app = Buffered(create_app(self.settings), self.settings)
+        sys.setswitchinterval(GIL_TURN_SECONDS)
+        gc.freeze()  # the code and the models are here to stay, so no collection need visit them
+        return self.app
+
+    def _close_idle_connections(self, worker: Any) -> None:
+        worker.loop.call_later(1, self._close_idle_connections, worker)
+        self.app.close_idle(self.port, stopping=not worker.alive)
 
 
 def _check(settings: Settings) -> None:
@@ -89,19 +99,16 @@ def _check(settings: Settings) -> None:
             raise ModuleNotFoundError(name="keras")
 
 
-def _connections_allowed() -> int:
-    """Raises this process's limit on open files, as far as is needed and permitted."""
+def _allow_open_files() -> None:
+    """Each connection is an open file, and the usual limit is about a thousand."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = MAX_CONNECTIONS + SPARE_FILES
-    if 0 <= soft < wanted:  # "unlimited" is negative on Linux
-        wanted = min(wanted, hard) if hard >= 0 else wanted
-        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-    return max(wanted - SPARE_FILES, wanted // 2)
+    if 0 <= soft < OPEN_FILES:  # "unlimited" is negative on Linux
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(OPEN_FILES, hard) if hard >= 0 else OPEN_FILES, hard))
 
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=MAX_CONNECTIONS)
+        return socket.create_server((host, port), family=family, backlog=2_048)
     except OSError as error:
         raise InputError(f"Cannot listen: {error.strerror}. Choose another --port or --host.") from None

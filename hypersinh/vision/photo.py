@@ -15,6 +15,7 @@ FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF")
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".avif", ".heic", ".heif", ".gif", ".bmp", ".tif", ".tiff"}
 )
+MAX_SIDE = 65_535  # as in JPEG. Decoding and resizing take memory for each row and column, however thin the image
 STRIP_PIXELS = 2_000_000
 LEAST_SHRUNK_SIDE = 256  # shrinking rounds the size up, which would stretch a smaller picture noticeably
 # What undoes each EXIF orientation. Pillow's own function also rewrites the metadata, and can fail on a camera's.
@@ -43,6 +44,7 @@ class Photo:
         self._unread: Image.Image | None = image
         self.megapixels = image.width * image.height / 1e6
         check_limit("image", self.megapixels, max_megapixels, "megapixels")
+        check_limit("image", max(image.size), MAX_SIDE, "pixels on one side")
         self.is_grey = Image.getmodebase(image.mode) == "L" and image.mode != "P"
         self.stored_size = image.size
         """Width and height before turning upright."""

@@ -97,14 +97,15 @@ def test_a_large_upload_never_touches_the_disk(client, monkeypatch):
     assert response.json["predictions"]["colour"]["label"] == "red"
 
 
-def test_a_crash_is_logged_by_place_without_its_message(client, caplog, monkeypatch):
+@pytest.mark.parametrize(("raised", "logged"), [(ValueError, "ValueError"), (BaseException, "RuntimeError")])
+def test_a_crash_or_a_panic_is_logged_by_place_without_its_message(client, caplog, monkeypatch, raised, logged):
     def crash(self, passages):
-        raise ValueError(passages.texts[0])
+        raise raised(passages.texts[0])
 
     monkeypatch.setattr(Model, "score_passages", crash)
     response = client.post("/v1/text", json={"text": SECRET})
     problem(response, 500)
-    assert "ValueError" in caplog.text and "in crash" in caplog.text
+    assert logged in caplog.text and "in crash" in caplog.text
     assert "private" not in response.text + caplog.text
 
 

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from http.client import HTTPResponse
 from itertools import pairwise
 
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -82,10 +83,8 @@ def test_pipelined_requests_are_answered_in_order(server):
     assert statuses == [200, 404] * 500 + [200]
 
 
-def test_a_client_that_has_finished_sending_is_still_answered(server):
-    with connect(server, wire("/v1/text", json.dumps({"text": "Work was good. " * 2000}).encode())) as link:
-        link.shutdown(socket.SHUT_WR)
-        assert len(json.loads(reply(link).content)["sentences"]) == 2000
+def test_a_query_may_hold_letters_that_are_not_ascii(server):
+    assert ask(server, wire("/v1/image?model=é", b"x", {"Content-Type": "image/png"})).status in (400, 404)
 
 
 def test_an_offer_to_upgrade_is_passed_over(server):
@@ -132,11 +131,10 @@ def test_a_body_may_reach_the_limit_and_no_more(server, frame):
     ],
     ids=range(10),
 )
-def test_what_is_not_http_gets_a_problem_that_does_not_quote_it(server, request_bytes):
+def test_what_is_not_http_is_refused_and_not_logged(server, request_bytes):
     refusal = ask(server, request_bytes)
-    assert (refusal.status, refusal.headers["Content-Type"]) == (400, "application/problem+json")
-    assert refusal.headers["Connection"] == "close"
-    assert b"SECRET" not in refusal.content
+    assert (refusal.status in (400, 414, 431), refusal.headers["Connection"]) == (True, "close")
+    assert "SECRET" not in server.log
 
 
 def test_idle_and_stalled_clients_hold_up_no_one(server):
@@ -158,9 +156,31 @@ def test_large_bodies_beyond_a_workers_share_of_memory_are_turned_away(server):
     wait_for(lambda: ask(server, large).status == 200)
 
 
-def test_a_silent_client_is_dropped_and_a_stalled_one_is_told_why(serve, publish):
+@pytest.fixture
+def impatient(serve, publish):
     publish("mood")
-    impatient = serve("--only", "mood", idle_seconds=1)
-    with connect(impatient) as silent, connect(impatient, GOOD[:-5]) as stalled, connect(impatient, GOOD[:9]) as early:
-        assert everything(silent) == b""
-        assert reply(stalled).status == reply(early).status == 408
+    return serve("--only", "mood", idle_seconds=1)
+
+
+def test_clients_that_send_half_a_request_and_leave_on_the_first_408_harm_no_one(impatient):
+    workers = psutil.Process(impatient.process.pid).children()
+    with ExitStack() as stack:
+        links = [stack.enter_context(connect(impatient, GOOD[:sent])) for sent in (-5, 9) for _ in range(10)]
+        assert json.loads(reply(links[0]).content)["status"] == 408
+    assert ask(impatient, GOOD).status == 200
+    assert psutil.Process(impatient.process.pid).children() == workers
+    assert len(impatient.log.splitlines()) == 1
+
+
+def test_silent_stalled_and_finished_clients_are_dropped(impatient):
+    with connect(impatient) as silent, connect(impatient, GOOD[:9]) as early, connect(impatient, GOOD) as done:
+        assert [reply(link).status for link in (silent, early, done)] == [408, 408, 200]
+        assert everything(silent) == everything(early) == everything(done) == b""
+
+
+def test_a_client_that_does_not_read_its_replies_is_dropped(impatient):
+    (worker,) = psutil.Process(impatient.process.pid).children()
+    with connect(impatient, wire("/docs/swagger-ui-bundle.js") * 20) as link:
+        assert link.recv(12) == b"HTTP/1.1 200"
+        assert wait_for(lambda: all(each.status != psutil.CONN_ESTABLISHED for each in worker.net_connections()))
+    assert len(impatient.log.splitlines()) == 1

@@ -2,12 +2,15 @@
 
 import itertools
 import json
+import random
 import signal
+import socket
 from collections import Counter
 from contextlib import suppress
 
 import psutil
 import pytest
+import requests
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.load import exchanges, wire
@@ -18,6 +21,7 @@ CONNECTIONS = 8
 MOST_REQUESTS = 200_000  # ends a test that would otherwise hang
 SHORT = wire("/v1/text", json.dumps({"text": "Work was good."}).encode())
 LONG = wire("/v1/text", json.dumps({"text": "Work was good but then home was not. " * 5000}).encode())
+HANGS = "import time, hypersinh; hypersinh.Analyser.texts = lambda *_: time.sleep(9999)"
 
 
 @pytest.fixture
@@ -93,14 +97,46 @@ def test_only_the_requests_inside_a_killed_worker_fail(pair):
 
 
 def test_sigterm_lets_every_request_that_was_sent_finish(pair):
-    def requests():
+    def sent():
         yield from enumerate([LONG, LONG, *[SHORT] * 200])
         pair.process.send_signal(signal.SIGTERM)
 
-    replies = list(exchanges(pair.port, requests(), CONNECTIONS))
+    replies = list(exchanges(pair.port, sent(), CONNECTIONS))
     assert Counter(reply.status for reply in replies) == {200: 202}
     assert pair.process.wait(60) == 0
     assert len(pair.log.splitlines()) == 1
+
+
+def test_sigterm_does_not_wait_for_a_silent_client(pair):
+    with socket.create_connection(("127.0.0.1", pair.port)):
+        assert pair.get("/livez").ok
+        pair.process.terminate()
+        assert pair.process.wait(60) == 0  # half of what it would wait for a request
+
+
+def test_a_worker_whose_job_hangs_is_replaced(serve, publish, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(HANGS)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    publish("mood")
+    server = serve("--only", "mood", hang_seconds=1)
+    with pytest.raises(requests.ConnectionError):
+        server.post("/v1/text/batch", json={"texts": ["private"]})
+    assert server.post("/v1/text", json={"text": "good"}).ok
+    assert "A request has hung" in server.log and "sitecustomize.py" in server.log and "private" not in server.log
+
+
+def test_memory_levels_off_over_requests_of_varied_length(serve):
+    server, chance = serve("--only", "sentiment"), random.Random(0)
+    (worker,) = psutil.Process(server.process.pid).children()
+
+    def memory_after(count):
+        texts = (" ".join(map(str, chance.sample(range(9999), chance.randint(1, 12)))) for _ in range(count))
+        sent = enumerate(wire("/v1/text", json.dumps({"text": text}).encode()) for text in texts)
+        assert {reply.status for reply in exchanges(server.port, sent, CONNECTIONS)} == {200}
+        return worker.memory_info().rss
+
+    warm = memory_after(500)
+    assert memory_after(1_000) - warm < 5_000_000
 
 
 def test_workers_end_when_their_master_is_killed(pair):
@@ -123,4 +159,4 @@ def test_overload_is_refused_while_short_requests_and_health_checks_go_ahead(ser
     assert set(long) == {200, 503}
     assert [reply.status for reply in replies if reply.number >= 16] == [200, 200]
     assert replies[-1].number < 16 and replies[-1].status == 200
-    assert counted(server) == 17  # though the long ones each started in more than one lane
+    assert counted(server) == 17

@@ -26,12 +26,13 @@ def server(tiny_models_dir, tmp_path_factory):
     started.stop()
 
 
-def png(width, height, *extra):
+def png(width, height, *extra, whole=False):
     def chunk(kind, data):
         return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0))
-    parts = [header, *(chunk(*part) for part in extra), chunk(b"IDAT", zlib.compress(bytes(99))), chunk(b"IEND", b"")]
+    pixels = zlib.compress(bytes(height * (1 + 4 * width) if whole else 99), 1)
+    parts = [header, *(chunk(*part) for part in extra), chunk(b"IDAT", pixels), chunk(b"IEND", b"")]
     return b"\x89PNG\r\n\x1a\n" + b"".join(parts)
 
 
@@ -95,6 +96,17 @@ CASES = {
     "a file of commas": lambda: upload("a.csv", b"date,text\n", b","),
     "a file of empty lines": lambda: upload("a.csv", b"date,text\n", b"\n"),
 }
+
+
+@pytest.mark.parametrize("size", [(1, 59_000_000), (59_000_000, 1)])
+def test_an_image_one_pixel_thick_is_refused_from_its_header(server, size):
+    refusal = server.post("/v1/image?model=colour", data=png(*size)).json()
+    assert refusal["detail"] == "image has 59,000,000 pixels on one side; the limit is 65,535."
+
+
+@pytest.mark.parametrize("size", [(1, 65_535), (915, 65_535), (65_535, 915)])
+def test_the_thinnest_and_longest_images_are_read_within_the_cap(server, size):
+    assert server.post("/v1/image?model=colour", data=png(*size, whole=True)).json()["predictions"]
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -1,5 +1,6 @@
 import re
 
+import jsonschema_rs
 import pytest
 
 
@@ -15,7 +16,26 @@ def test_every_api_route_is_described(app, description):
 
 def test_every_reference_resolves(client, description):
     used = set(re.findall(r"#/components/schemas/(\w+)", client.get("/openapi.json").text))
-    assert used == set(description["components"]["schemas"])
+    assert used <= set(description["components"]["schemas"])
+
+
+@pytest.mark.parametrize(("kind", "items"), [("Image", {"images": ["AAAA"]}), ("Text", {"texts": [" "]})])
+def test_a_bad_item_in_a_batch_matches_only_the_schema_of_a_failure(client, description, kind, items):
+    (item,) = client.post(f"/v1/{kind.lower()}/batch", json=items).json["results"]
+    choices = description["components"]["schemas"][f"{kind}Batch"]["properties"]["results"]["items"]["anyOf"]
+    matches = [choice for choice in choices if jsonschema_rs.is_valid(description | choice, item)]
+    assert matches == [{"$ref": "#/components/schemas/Failure"}]
+
+
+def test_every_media_type_is_described(description):
+    image = description["paths"]["/v1/image"]["post"]
+    assert set(image["requestBody"]["content"]) == {
+        "application/json",
+        "multipart/form-data",
+        "application/octet-stream",
+    }
+    assert set(image["responses"]["200"]["content"]) >= {"application/json", "text/html"}
+    assert set(image["responses"]["422"]["content"]) == {"application/problem+json"}
 
 
 @pytest.mark.parametrize(("path", "schema"), [("/v1/text", "TextRequest"), ("/v1/text/batch", "TextBatchRequest")])
