@@ -33,7 +33,7 @@ REPORT_TYPES = ("text/html",)
 class DescribeOnly(FlaskPlugin):
     """SpecTree's own checks would log and repeat what a client sent."""
 
-    def validate(self, func: Callable[..., Response], *_: Any, **path: Any) -> Response:  # type: ignore[override]
+    def validate(self, func: Callable[..., Response], *_: Any, **path: Any) -> Response:
         return func(**path)
 
 

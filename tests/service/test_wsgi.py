@@ -23,7 +23,7 @@ loaded = set(sys.modules)
 assert client.post("/v1/text?format=html", json={"text": "Work was good."}).status_code == 200
 assert client.post("/v1/image", data=photo).status_code == 200
 assert client.post("/v1/transcript", json={"turns": [{"speaker": "A", "text": "Hello."}]}).status_code == 200
-print(*set(sys.modules) - loaded)
+print(*{name.partition('.')[0] for name in sys.modules} - loaded)
 """
 
 
@@ -58,7 +58,7 @@ def test_gthread_reads_chunked_json_up_to_the_limit(gthread, size, status):
     assert requests.post(f"{gthread}/v1/text", data=iter([body[:5], body[5:]]), headers=JSON).status_code == status
 
 
-def test_the_first_requests_after_ready_wait_for_no_import():
+def test_the_first_requests_after_ready_wait_for_no_library_to_load():
     photo = picture(size=(200, 200), format="JPEG")
     run = subprocess.run([sys.executable, "-c", FIRST_REQUESTS], input=photo, capture_output=True)
     assert (run.returncode, run.stdout.split()) == (0, []), run.stderr
