@@ -1,6 +1,8 @@
 """Self-hosted text and image classification that supports counsellors."""
 
 import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,10 +15,20 @@ __all__ = ["Analyser"]
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
-# Python started in a checkout finds this folder before an installed copy, and models/ and the rest lie beside it.
 _CHECKOUT = Path(__file__).parents[1]
+
+
+class _CheckoutFinder:
+    """Python started in a checkout finds this folder before an installed copy, and three subpackages lie beside it."""
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> ModuleSpec | None:
+        beside = name in ("hypersinh.models", "hypersinh.service", "hypersinh.training")
+        return PathFinder.find_spec(name, [str(_CHECKOUT)]) if beside else None
+
+
 if (_CHECKOUT / "service" / "app.py").exists() and (_CHECKOUT / "pyproject.toml").exists():
-    __path__.append(str(_CHECKOUT))
+    sys.meta_path.insert(0, _CheckoutFinder)
 
 
 def __getattr__(name: str) -> "type[Analyser]":

@@ -1,5 +1,7 @@
 """Domain errors. No message repeats a client's words, so each is safe to show and to log."""
 
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -58,5 +60,5 @@ def needs_extra(extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise InputError(
             f"This needs the '{extra}' extra ({error.name} is missing). "
-            f"In the hypersinh folder, run: pip install '.[{extra}]'"
+            f"Add it to this installation: {shlex.quote(sys.executable)} -m pip install 'hypersinh[{extra}]'"
         ) from error

@@ -2,10 +2,11 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
+from hypersinh.bulk.classifier import Outcome
 from hypersinh.bulk.inputs import Item, distinct
-from hypersinh.bulk.reader import Outcome
 from hypersinh.results import Failure, ImageResult, Prediction
 from hypersinh.spreadsheet import as_text
 from hypersinh.store.manifest import Manifest
@@ -58,6 +59,16 @@ class Csv:
         for name, headings in self._headings.items():
             row += _cells(predictions[name], self._labels[name]) if name in predictions else [""] * len(headings)
         return [*row, error]
+
+
+def is_results_file(path: Path, models: Collection[str]) -> bool:
+    """Whether a file starts as either format does. A table to which someone has added columns does not."""
+    with path.open(encoding="utf-8", errors="replace", newline="") as stream:
+        start = stream.read(100_000)
+    if not start.startswith("\ufeff"):
+        return start.startswith(('{"predictions":{', '{"error":{"type":"about:blank"'))
+    header = [name.rstrip("_") for name in next(csv.reader(io.StringIO(start, "")))]
+    return header[-1] == "error" and any(name in models or name.endswith("_uncertain") for name in header)
 
 
 def _cells(prediction: Prediction, labels: Sequence[str]) -> list[str]:

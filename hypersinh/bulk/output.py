@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from hypersinh.errors import InputError
+from hypersinh.outputs import move_into_place
 
 
 class Progress(BaseModel):
@@ -48,7 +49,10 @@ class Output:
 
 @contextmanager
 def open_output(path: Path, job: str, header: str) -> Iterator[Output]:
-    """Work goes into the owner-only folder `PATH.partial`, which is removed on success."""
+    """Work goes into the owner-only folder `PATH.partial`, which is removed at the end.
+
+    If every input failed, an earlier file at `path` is kept.
+    """
     path = path.resolve()
     folder = path.with_name(f"{path.name}.partial")
     folder.mkdir(mode=0o700, exist_ok=True)
@@ -59,11 +63,11 @@ def open_output(path: Path, job: str, header: str) -> Iterator[Output]:
                 if not output.progress.size:
                     output.write(header)
                 yield output
-            (folder / "rows").chmod(path.stat().st_mode if path.exists() else 0o600)  # it holds clients' words
-            (folder / "rows").replace(path)
+            if output.progress.failed < output.progress.done or not path.exists():
+                move_into_place(folder / "rows", path)
     except Timeout:
         raise InputError(f"Another run is writing {path.name}. Wait for it, or choose another --out.") from None
-    for file in ("progress.json", "lock"):
+    for file in ("rows", "progress.json", "lock"):
         (folder / file).unlink(missing_ok=True)
     with suppress(OSError):  # whatever else is there is not ours to delete
         folder.rmdir()

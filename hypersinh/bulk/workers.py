@@ -15,8 +15,8 @@ from concurrent.futures.process import BrokenProcessPool
 from itertools import chain, islice
 from typing import Any
 
+from hypersinh.bulk.classifier import Classifier, Outcome, Plan, from_json, read_in_worker
 from hypersinh.bulk.inputs import Item
-from hypersinh.bulk.reader import Outcome, Plan, Reader, from_json, read_elsewhere
 from hypersinh.errors import HypersinhError, InputError, needs_extra
 
 Batch = list[Item]
@@ -25,19 +25,19 @@ Done = Generator[tuple[Batch, list[Outcome]], None, None]
 RAY_BATCHES_PER_CORE = 16  # in flight at once: enough to keep a cluster busy, too few for Ray to spill them to disk
 
 
-def on_cores(reader: Reader, batches: Iterator[Batch], cores: int, seconds_alone: float) -> Done:
+def on_cores(classifier: Classifier, batches: Iterator[Batch], cores: int, seconds_alone: float) -> Done:
     """This process works alone at first, since a short job is done before others could have started."""
     alone_until = time.monotonic() + (seconds_alone if cores > 1 else math.inf)
     while time.monotonic() < alone_until and (batch := next(batches, None)):
-        yield batch, reader.read([item.content for item in batch])
+        yield batch, classifier.read([item.content for item in batch])
     if not (first := list(islice(batches, cores))):
         return
     # ONNX Runtime does not survive a fork.
-    pool = ProcessPoolExecutor(len(first), multiprocessing.get_context("spawn"), _obey_parent)
+    pool = ProcessPoolExecutor(len(first), multiprocessing.get_context("spawn"), _exit_with_parent)
     pending: deque[tuple[Batch, Future[list[str]]]] = deque()
     try:
         for batch in chain(first, batches):
-            pending.append((batch, pool.submit(read_elsewhere, reader.plan, [item.content for item in batch])))
+            pending.append((batch, pool.submit(read_in_worker, classifier.plan, [item.content for item in batch])))
             if len(pending) > 2 * cores:
                 oldest, future = pending.popleft()
                 yield _paired(oldest, future.result())
@@ -82,7 +82,7 @@ def on_ray(plan: Plan, batches: Iterator[Batch], address: str) -> Done:
 
 def _read_on_node(row: dict[str, Any]) -> dict[str, bytes]:
     try:
-        return {"replies": pickle.dumps(read_elsewhere(*pickle.loads(row["work"])))}
+        return {"replies": pickle.dumps(read_in_worker(*pickle.loads(row["work"])))}
     except HypersinhError as error:  # returned, since Ray would bury a raised one in its own
         return {"replies": pickle.dumps(error)}
 
@@ -91,7 +91,7 @@ def _paired(batch: Batch, replies: Iterable[str]) -> tuple[Batch, list[Outcome]]
     return batch, [from_json(item.content, reply) for item, reply in zip(batch, replies, strict=True)]
 
 
-def _obey_parent() -> None:
+def _exit_with_parent() -> None:
     """Leave Ctrl-C to the parent, and end with it however it ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 

@@ -1,6 +1,7 @@
 """The `hypersinh` command. Each command imports its libraries only when it runs, so help is quick."""
 
 import sys
+from typing import Annotated
 
 import typer
 from pydantic import ValidationError
@@ -19,12 +20,27 @@ def create_cli() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
+    cli.callback()(_common_options)
     cli.command()(service.serve)
     cli.command()(classify.classify)
     cli.command()(report.report)
     cli.add_typer(models.models, name="models")
     training.add_commands(cli, models.models)
     return cli
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"hypersinh {version('hypersinh')}")
+        raise typer.Exit
+
+
+def _common_options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main(cli: typer.Typer | None = None) -> None:

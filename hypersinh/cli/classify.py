@@ -7,9 +7,10 @@ from typing import Annotated
 
 import typer
 
+from hypersinh.cli.options import Force
 from hypersinh.errors import InputError
 
-UNWRITTEN_SUFFIXES = (".gz", ".json", ".ods", ".tsv", ".xls", ".xlsx")
+UNWRITTEN_SUFFIXES = (".docx", ".gz", ".json", ".ods", ".pdf", ".tsv", ".xls", ".xlsx")
 
 
 def classify(
@@ -28,15 +29,16 @@ def classify(
     annotate: Annotated[
         Path | None, typer.Option(help="Draw the readings on the image, and save it to this file or folder.")
     ] = None,
+    force: Force = False,
     text_column: Annotated[str, typer.Option(help="The column of a table to read.")] = "text",
     detect: Annotated[bool, typer.Option(help="Find faces, or take each image as one cropped face.")] = True,
     workers: Annotated[int | None, typer.Option(min=1, help="Worker processes.", show_default="one a core")] = None,
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on the Ray cluster at HOST:PORT.")] = None,
 ) -> None:
     """Classify a text, tables of texts, or images."""
+    from hypersinh.bulk.annotator import Annotator
     from hypersinh.bulk.inputs import Inputs
-    from hypersinh.bulk.job import Job
-    from hypersinh.bulk.pictures import Pictures
+    from hypersinh.bulk.run import Run
     from hypersinh.cli.display import describe, progress_bar
     from hypersinh.results import Failure
 
@@ -45,34 +47,38 @@ def classify(
     if out:
         _check_out(out, paths or [])
     inputs = Inputs(paths or [], text_column, text)
-    pictures = Pictures(annotate, paths or [], inputs) if annotate else None
-    job = Job(inputs, model or [], detect=detect, workers=workers, ray=ray)
+    annotator = Annotator(annotate, paths or [], inputs, force=force) if annotate else None
+    run = Run(inputs, model or [], detect=detect, workers=workers, ray=ray)
 
-    printing, last_error = as_json or not out, ""
-    with job.saving_to(out, all_scores=scores) if out else nullcontext(), progress_bar(job, printing) as update:
-        if job.done:
-            typer.echo(f"Resuming after {job.done:,} of {job.count:,}.", err=True)
-        for item, outcome in job.run():
+    printing, replacing, last_error = as_json or not out, out and out.exists(), ""
+    with (
+        run.saving_to(out, all_scores=scores, force=force) if out else nullcontext(),
+        progress_bar(run, printing) as update,
+    ):
+        if run.done:
+            typer.echo(f"Resuming after {run.done:,} of {run.count:,}.", err=True)
+        for item, outcome in run.outcomes():
             last_error = outcome.error.detail if isinstance(outcome, Failure) else last_error
             if as_json:
                 typer.echo(outcome.model_dump_json())
-            elif printing and not (last_error and job.count == 1):
+            elif printing and not (last_error and run.count == 1):
                 typer.echo(describe(item.origin, outcome))
-            if pictures:
-                pictures.save(item, outcome)
+            if annotator:
+                annotator.save(item, outcome)
             update()
 
-    summary = f"{job.failed:,} of {job.count:,} inputs could not be read. Each is marked with its error."
-    if job.failed == job.count:
-        raise InputError(last_error if last_error and job.count == 1 else summary)
-    if job.failed:
-        typer.echo(summary, err=True)
+    summary = f"{run.failed:,} of {run.count:,} inputs could not be read."
+    if run.failed == run.count:
+        cause = last_error if run.count == 1 else f"{summary} The last: {last_error}"
+        raise InputError(f"{cause} {out} is as it was." if replacing else cause)
+    if run.failed:
+        typer.echo(f"{summary} Each is marked with its error.", err=True)
 
 
 def _check_out(out: Path, paths: Sequence[Path]) -> None:
-    if out.suffix.lower() in UNWRITTEN_SUFFIXES or (out.exists() and not out.is_file()):
+    from hypersinh.vision.photo import SUFFIXES
+
+    if out.suffix.lower() in {*UNWRITTEN_SUFFIXES, *SUFFIXES} or (out.exists() and not out.is_file()):
         raise InputError("--out writes a .csv or .jsonl file. To pipe the results, use --json.")
-    if not out.parent.is_dir():
-        raise InputError(f"--out is in a folder that does not exist: {out.parent}")
     if out.exists() and any(out.samefile(path) for path in paths):
         raise InputError("--out names an input file. Choose another name.")

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import typer
 
-from hypersinh.bulk.job import Job
-from hypersinh.bulk.reader import Outcome
+from hypersinh.bulk.classifier import Outcome
+from hypersinh.bulk.run import Run
 from hypersinh.results import Failure, ImageResult, Prediction
 
 
@@ -17,9 +17,9 @@ def describe(origin: str, outcome: Outcome) -> str:
 
 
 @contextmanager
-def progress_bar(job: Job, printing: bool) -> Iterator[Callable[[], None]]:
+def progress_bar(run: Run, printing: bool) -> Iterator[Callable[[], None]]:
     """A bar on a terminal, unless the results are printed there. Call what it yields as the job advances."""
-    if not sys.stderr.isatty() or (printing and sys.stdout.isatty()) or job.count == 1:
+    if not sys.stderr.isatty() or (printing and sys.stdout.isatty()) or run.count == 1:
         yield lambda: None
         return
     from rich.console import Console
@@ -27,8 +27,8 @@ def progress_bar(job: Job, printing: bool) -> Iterator[Callable[[], None]]:
 
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
-        task = bar.add_task("Reading", total=job.count, completed=job.done)
-        yield lambda: bar.update(task, completed=job.done)
+        task = bar.add_task("Reading", total=run.count, completed=run.done)
+        yield lambda: bar.update(task, completed=run.done)
 
 
 def _lines(outcome: Outcome) -> Iterator[str]:

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 Command = Callable[..., None]
+Force = Annotated[bool, typer.Option("--force", help="Replace a file that is not an earlier output.")]
 
 
 def with_options(model: type[BaseModel], without: Collection[str] = ()) -> Callable[[Command], Command]:

@@ -1,17 +1,19 @@
 """`hypersinh report`: a transcript or a journal as one HTML file."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+from hypersinh.cli.options import Force
 from hypersinh.errors import InputError
+from hypersinh.outputs import check_output, write_whole
 
 
 def report(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A transcript or a journal.")],
     out: Annotated[Path | None, typer.Option(dir_okay=False, help="Write the report to this HTML file.")] = None,
+    force: Force = False,
     client: Annotated[
         list[str] | None,
         typer.Option(help="The speaker who is the client. Repeat it for several.", show_default="a guess"),
@@ -38,8 +40,8 @@ def report(
         raise InputError("Say where the report goes, as in --out report.html, or use --json.")
     if out and out.exists() and out.samefile(file):
         raise InputError("--out names the input file. Choose another name.")
-    if out and not out.parent.is_dir():
-        raise InputError(f"--out: there is no folder {out.parent}.")
+    if out:
+        check_output("--out", out, _is_report, force=force)
 
     analyser = Analyser()
     document = Document.open(file, analyser.settings)
@@ -51,7 +53,10 @@ def report(
     if as_json:
         typer.echo(result.model_dump_json())
     if out:
-        page = render(result).encode()
-        with open(out, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:  # it holds their words
-            stream.write(page)
+        write_whole(out, render(result).encode())
         typer.echo("\n".join([f"Wrote {out}: {', '.join(overview(result))}.", *result.summary.notes]), err=as_json)
+
+
+def _is_report(path: Path) -> bool:
+    data = path.read_bytes()
+    return data.startswith(b"<!doctype html>") and b">Made by hypersinh" in data

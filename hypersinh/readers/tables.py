@@ -164,13 +164,17 @@ def _read_workbook(stream: IO[bytes], wanted: Wanted) -> Table:
 
 
 def _read_json(lines: IO[str], suffix: str, wanted: Wanted) -> Table:
+    """Reads the file twice, since any record may bring a new key."""
     records = json_records(lines, one_document=suffix == ".json")
-    head = list(islice(records, 1000))
-    if not head:
+    if not (first := next(records, None)):
         raise InputError("The file is empty.", "file")
-    names = {_key(name): name for record in head for name in record.fields}
+    names: dict[str, str] = {}
+    for record in chain([first], records):
+        names.update((_key(name), name) for name in record.fields)
+        check_limit("file", len(names), MAX_COLUMNS, "columns")
     if missing := _missing(list(names), wanted):
-        raise InputError(head[0].problem, "file") if head[0].problem else _no_header(missing)
+        raise InputError(first.problem, "file") if first.problem else _no_header(missing)
+    lines.seek(0)
     positions = {key: position for position, key in enumerate(names)}
 
     def row(record: Record) -> Row:
@@ -180,7 +184,7 @@ def _read_json(lines: IO[str], suffix: str, wanted: Wanted) -> Table:
                 cells[position] = _cell(value)
         return Row(record.line, cells).marked(record.problem)
 
-    return Table(list(names.values()), map(row, chain(head, records)))
+    return Table(list(names.values()), map(row, json_records(lines, one_document=suffix == ".json")))
 
 
 def _filled(table: Table, keep_bad_rows: bool) -> Iterator[Row]:

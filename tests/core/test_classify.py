@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from hypersinh import Analyser
 from hypersinh.bulk.inputs import BATCH_ITEMS, Inputs, Item, batches, distinct
-from hypersinh.bulk.job import Job
+from hypersinh.bulk.run import Run
 from hypersinh.cli import create_cli
 from hypersinh.errors import InputError
 from tests.support.processes import COMMAND, wait_for
@@ -46,9 +46,9 @@ def archive(folder, count):
 
 
 def interrupt(table, out, after):
-    job = Job(Inputs([table]), [], detect=True, workers=1, ray=None)
-    with pytest.raises(KeyboardInterrupt), job.saving_to(out, all_scores=False):
-        for count, _ in enumerate(job.run()):
+    run = Run(Inputs([table]), [], detect=True, workers=1, ray=None)
+    with pytest.raises(KeyboardInterrupt), run.saving_to(out, all_scores=False):
+        for count, _ in enumerate(run.outcomes()):
             if count == after:
                 raise KeyboardInterrupt
 
@@ -70,6 +70,12 @@ def test_a_table_keeps_its_columns_and_marks_its_bad_rows(tmp_path):
     assert last["worry"] == "money"
     assert (result.exit_code, result.stdout) == (0, "")
     assert "2 of 4 inputs could not be read" in result.stderr
+
+
+def test_a_json_key_that_first_appears_late_is_in_the_results(tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"text": "good"}\n' * 1_200 + '{"text": "awful", "follow_up": "yes"}\n')
+    classify("in.jsonl", "--model", "mood", "--out", "out.csv")
+    assert [row["follow_up"] for row in rows(tmp_path / "out.csv")] == [""] * 1_200 + ["yes"]
 
 
 def test_a_text_with_too_many_sentences_fails_alone(tmp_path, monkeypatch):
@@ -157,9 +163,10 @@ def test_several_processes_give_what_one_does(tmp_path):
 
 def test_an_interrupted_job_goes_on_from_its_last_whole_batch(tmp_path):
     table, out = archive(tmp_path, 600), tmp_path / "out.csv"
-    out.write_text("earlier results")
+    classify("--text", "Work was good.", "--out", out)
+    earlier = out.read_bytes()
     interrupt(table, out, after=300)
-    assert out.read_text() == "earlier results"
+    assert out.read_bytes() == earlier
     assert (tmp_path / "out.csv.partial").stat().st_mode & 0o077 == 0
     with (tmp_path / "out.csv.partial" / "rows").open("a") as partial:
         partial.write("256,half a r")
@@ -184,7 +191,7 @@ def test_a_job_starts_afresh_when_anything_has_changed(tmp_path, publish, change
 
 def test_two_runs_cannot_write_one_file(tmp_path):
     table = archive(tmp_path, 3)
-    first = Job(Inputs([table]), [], detect=True, workers=1, ray=None)
+    first = Run(Inputs([table]), [], detect=True, workers=1, ray=None)
     with first.saving_to(tmp_path / "out.csv", all_scores=False), pytest.raises(InputError, match="Another run"):
         classify(table, "--out", "out.csv")
 

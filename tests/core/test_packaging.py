@@ -3,14 +3,18 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 import tomllib
 import zipfile
+from importlib import import_module
+from importlib.util import find_spec
 
 import pytest
 
+from hypersinh.errors import InputError, needs_extra
 from tests.support.tiny_models import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
@@ -62,6 +66,27 @@ def test_python_started_in_the_checkout_finds_the_models_beside_the_package():
     script = "import hypersinh.models; print(hypersinh.models.__file__)"
     output = subprocess.run([sys.executable, "-S", "-c", script], cwd=ROOT, capture_output=True, text=True)
     assert output.stdout.strip() == str(ROOT / "models" / "__init__.py"), output.stderr
+
+
+@pytest.mark.parametrize("folder", ["tests", "docs", "benchmarks", "examples", "hypersinh"])
+def test_the_checkouts_other_folders_are_not_in_the_package(folder):
+    assert find_spec(f"hypersinh.{folder}") is None
+
+
+def test_the_command_gives_its_version(cli):
+    assert cli("--version").stdout == f"hypersinh {PROJECT['project']['version']}\n"
+
+
+def test_a_missing_extra_gives_a_command_that_needs_no_checkout():
+    with pytest.raises(InputError) as raised, needs_extra("ray"):
+        import_module("no_such_library")
+    assert shlex.split(str(raised.value).partition(": ")[2]) == [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "hypersinh[ray]",
+    ]
 
 
 def test_the_shipped_models_stay_small():

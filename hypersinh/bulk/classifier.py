@@ -1,4 +1,4 @@
-"""Reads a batch of a bulk job. The same code runs in this process, in others, and on Ray."""
+"""Reads a batch of a bulk run. The same code runs in this process, in others, and on Ray."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Plan:
     detect: bool
 
 
-class Reader:
+class Classifier:
     def __init__(self, settings: Settings, names: Sequence[str], kinds: Collection[Kind], *, detect: bool) -> None:
         """Takes the named models or, if there are none, the defaults for these kinds of input."""
         self._analyser = Analyser(settings)
@@ -57,9 +57,9 @@ class Reader:
         return [_merged(outcomes) for outcomes in zip(*by_model, strict=True)]
 
 
-def read_elsewhere(plan: Plan, contents: Sequence[Content]) -> list[str]:
+def read_in_worker(plan: Plan, contents: Sequence[Content]) -> list[str]:
     """For a worker process. Outcomes travel as JSON, which is several times quicker than pickling them."""
-    return [outcome.model_dump_json() for outcome in _reader(plan).read(contents)]
+    return [outcome.model_dump_json() for outcome in _classifier(plan).read(contents)]
 
 
 def from_json(content: Content, reply: str) -> Outcome:
@@ -69,12 +69,12 @@ def from_json(content: Content, reply: str) -> Outcome:
 
 
 @lru_cache(maxsize=1)
-def _reader(plan: Plan) -> Reader:
+def _classifier(plan: Plan) -> Classifier:
     one_thread = plan.settings.model_copy(update={"threads": 1})
-    reader = Reader(one_thread, [name for name, _ in plan.models], (), detect=plan.detect)
-    if different := [name for name, _ in set(plan.models) - set(reader.plan.models)]:
+    classifier = Classifier(one_thread, [name for name, _ in plan.models], (), detect=plan.detect)
+    if different := [name for name, _ in set(plan.models) - set(classifier.plan.models)]:
         raise InputError(f"A worker has another version of {', '.join(different)}. All need the same live models.")
-    return reader
+    return classifier
 
 
 def _within_limits(read: Callable[[Sequence[AnyStr]], Sequence[Outcome]], items: Sequence[AnyStr]) -> list[Outcome]:
