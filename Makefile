@@ -16,10 +16,11 @@ serve: .venv/.serving ## Serve the models, without TensorFlow
 test: install ## Run the tests
 	$(BIN)/pytest $(ARGS)
 
-lint: install ## Check style and types
+lint: install ## Check style, types and the order of imports
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 format: install ## Put the style right
 	$(BIN)/ruff check --fix-only

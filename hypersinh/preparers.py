@@ -28,7 +28,11 @@ class WordPreparer:
     def rows(self, passages: Passages, unit: Unit) -> list[Integers]:
         """The word ids of each text, or of each sentence."""
         texts = passages.texts if unit == "whole" else [sentence.text for sentence in passages.sentences]
-        return [bucket_ids(ngram_hashes(text), self.preparation.buckets) for text in texts]
+        return [self.ids(ngram_hashes(text)) for text in texts]
+
+    def ids(self, hashes: Integers) -> Integers:
+        """Training hashes its texts first, since their variety decides the number of buckets."""
+        return bucket_ids(hashes, self.preparation.buckets)
 
     def batch(self, rows: Rows) -> Integers:
         return pad_ids(list(rows))

@@ -47,6 +47,11 @@ def track(items: Iterable[Item], description: str, total: int | None = None) -> 
         yield from bar.track(items, total=total, description=description)
 
 
+def chunks(items: Sequence[Item], size: int, description: str) -> Iterator[Sequence[Item]]:
+    """Slices of `items`, with a progress bar."""
+    return (items[start : start + size] for start in track(range(0, len(items), size), description))
+
+
 def one_line(text: str) -> str:
     """Without the line breaks and control codes that would break a table or command a terminal."""
     return " ".join("".join(" " if unicodedata.category(mark) == "Cc" else mark for mark in text).split())

@@ -1,5 +1,6 @@
 """The choices that a run takes. Each field is a command-line option and a keyword argument."""
 
+from abc import abstractmethod
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -8,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from hypersinh.store.manifest import Task
 
 Activation = Literal["hyper-sinh", "relu", "leaky-relu", "elu", "sigmoid", "tanh"]
+COMMANDS = {"text": "text", "image": "image", "face": "image"}
+"""The subcommand of `train` for each kind of input."""
 
 
 class Hyperparameters(NamedTuple):
@@ -80,7 +83,12 @@ class Options(BaseModel):
         named = {name: getattr(self, f"{name}_column", None) for name in Columns._fields}
         return Columns(**{name: column for name, column in named.items() if column})
 
-    def over(self, defaults: Hyperparameters) -> Hyperparameters:
+    @property
+    @abstractmethod
+    def input(self) -> Literal["text", "image", "face"]:
+        """What a model trained with these options reads."""
+
+    def overriding(self, defaults: Hyperparameters) -> Hyperparameters:
         chosen: dict[str, Any] = self.model_dump(include=set(Hyperparameters._fields), exclude_none=True)
         return defaults._replace(**chosen)
 
@@ -90,6 +98,10 @@ class TextOptions(Options):
     """The column of texts."""
     features: Literal["auto", "encoder", "words"] = "auto"
     """The shipped English encoder, or hashed words for any language and size."""
+
+    @property
+    def input(self) -> Literal["text"]:
+        return "text"
 
 
 class ImageOptions(Options):
@@ -101,6 +113,10 @@ class ImageOptions(Options):
     """Find the face in each photo and learn from that. The model then reads each face in a photo."""
     mirror: bool | None = None
     """Also train on mirrored images. By default, only if the labels do not depend on left and right."""
+
+    @property
+    def input(self) -> Literal["image", "face"]:
+        return "face" if self.faces else "image"
 
 
 class Budget(BaseModel):

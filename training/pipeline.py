@@ -8,7 +8,7 @@ from typing import Any
 
 from hypersinh.inference.catalogue import Catalogue
 from hypersinh.settings import Settings
-from hypersinh.store.folders import Version, check_name
+from hypersinh.store.folders import Store, Version
 
 from .console import show_markdown
 from .data.gathering import read_check
@@ -17,14 +17,14 @@ from .features.base import Dataset
 from .features.datasets import image_dataset, text_dataset
 from .options import Hyperparameters, ImageOptions, Options, TextOptions
 from .publishing.drafts import TEST_SECTION, Draft
-from .publishing.promotion import Evidence, promote, turn
-from .publishing.saving import publish
+from .publishing.promotion import PromotionRows, name_lock, promote
+from .publishing.saving import check_writable, publish
 from .retraining.run import retrain
 from .scoring.scores import Scores
 from .supervised import Fit, finish, fit_dataset
 from .workspace import file_stamps, workspace
 
-NO_EVIDENCE = Evidence()
+NO_ROWS = PromotionRows()
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,12 @@ class Run:
 
     dataset: Dataset
     options: Options
-    evidence: Evidence
+    promotion_rows: PromotionRows
     folder: Path
 
     @property
     def choices(self) -> Hyperparameters:
-        return self.options.over(self.dataset.features.defaults(len(self.dataset.split.train)))
+        return self.options.overriding(self.dataset.features.defaults(len(self.dataset.split.train)))
 
     def finish(self, fit: Fit) -> Draft:
         draft = finish(self.dataset, fit)
@@ -70,8 +70,9 @@ def train_image(data: str | Path, name: str, *, settings: Settings | None = None
 
 @contextmanager
 def prepare(data: Path, name: str, options: TextOptions | ImageOptions, settings: Settings) -> Iterator[Run]:
+    check_writable(Store(settings.models_dir), name)
     stamps = file_stamps(data, options.validation, options.test)
-    with workspace(settings.cache_dir, check_name(name), options, stamps) as folder:
+    with workspace(settings.cache_dir, name, options, stamps) as folder:
         check = read_check(options)
         if isinstance(options, TextOptions):
             dataset = text_dataset(data, options, Catalogue(settings))
@@ -79,24 +80,27 @@ def prepare(data: Path, name: str, options: TextOptions | ImageOptions, settings
             dataset = image_dataset(data, options, folder)
         if check:  # a label that it cannot be scored on is found before training, not after
             encode_targets(check, dataset.targets.task, dataset.targets.labels)
-        yield Run(dataset, options, Evidence(dataset.examples.take(dataset.split.test), check), folder)
+        yield Run(dataset, options, PromotionRows(dataset.examples.take(dataset.split.test), check), folder)
 
 
-def release(draft: Draft, name: str, settings: Settings, evidence: Evidence = NO_EVIDENCE) -> Trained:
+def release(draft: Draft, name: str, settings: Settings, promotion_rows: PromotionRows = NO_ROWS) -> Trained:
     """Show a draft's scores, publish it, and put it live if it may go."""
     assert draft.scores
     catalogue = Catalogue(settings)
     show_markdown(draft.sections[TEST_SECTION])
     version = publish(catalogue.store, name, draft)
-    return Trained(version, draft.scores, promote(catalogue, version, evidence))
+    return Trained(version, draft.scores, promote(catalogue, version, promotion_rows))
 
 
 def _train(data: Path, name: str, options: TextOptions | ImageOptions, settings: Settings) -> Trained:
     if options.from_:
         catalogue = Catalogue(settings)
+        check_writable(catalogue.store, name)
         # A second run waits, and then corrects the first one's version, so that neither's corrections are lost.
-        with turn(catalogue.store, check_name(name)):
-            draft, evidence = retrain(data, name, options, catalogue)
-            return release(draft, name, settings, evidence)
+        with name_lock(catalogue.store, name):
+            draft, promotion_rows = retrain(data, name, options, catalogue)
+            return release(draft, name, settings, promotion_rows)
     with prepare(data, name, options, settings) as run:
-        return release(run.finish(fit_dataset(run.dataset, run.choices, run.folder)), name, settings, run.evidence)
+        return release(
+            run.finish(fit_dataset(run.dataset, run.choices, run.folder)), name, settings, run.promotion_rows
+        )

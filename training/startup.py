@@ -13,7 +13,7 @@ STDERR = 2
 
 @contextmanager
 def loading_libraries() -> Iterator[None]:
-    """For imports that bring in Keras. TensorFlow's C++ side greets stderr before any log level applies."""
+    """For imports that bring in Keras. TensorFlow's C++ side writes to stderr before any log level applies."""
     sys.stderr.flush()
     terminal = os.dup(STDERR)
     try:

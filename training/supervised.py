@@ -12,8 +12,7 @@ import numpy as np
 from hypersinh.arrays import Floats, Integers
 from hypersinh.inference.model import label_scores
 
-from .features.base import Dataset, Features
-from .features.baselines import score_baseline
+from .features.base import Dataset, Features, score_baseline
 from .fitting.calibration import fit_scale, with_output
 from .fitting.loop import History, compile_network, divergence, fit_epochs, seed_everything, shuffled_batches
 from .fitting.objectives import Objective
@@ -96,7 +95,7 @@ def finish(dataset: Dataset, fit: Fit) -> Draft:
         input=dataset.input,
         task=targets.task,
         labels=targets.labels,
-        preparation=features.preparation,
+        preparation=features.preparer.preparation,
         training={**fit.choices._asdict(), "loss": fit.objective.loss_name, "epoch_kept": fit.history.best_epoch},
     )
     remember(draft, features.batch, split.train, targets.values)

@@ -22,7 +22,7 @@ KEPT_SECONDS = 7 * 24 * 3600
 def workspace(cache_dir: Path, name: str, *identity: object) -> Iterator[Path]:
     """An owner-only folder that the same command finds again. Only an interruption leaves it behind, for a week."""
     runs = private_folder(cache_dir, "runs")
-    _sweep(runs)
+    _delete_abandoned(runs)
     with _claim(runs / f"{name}-{fingerprint(*identity)}") as folder:
         folder.mkdir(mode=0o700, exist_ok=True)
         try:
@@ -57,9 +57,9 @@ def file_stamps(*paths: Path | None) -> list[tuple[str, int, int]]:
 
 @contextmanager
 def _claim(wanted: Path) -> Iterator[Path]:
-    """The folder, or a numbered twin while the same command is running in another process."""
-    for twin in count():
-        folder = wanted.with_name(f"{wanted.name}-{twin}") if twin else wanted
+    """The folder, or a numbered one beside it while the same command is running in another process."""
+    for number in count():
+        folder = wanted.with_name(f"{wanted.name}-{number}") if number else wanted
         try:
             lock = _lock(folder)
         except Timeout:
@@ -69,8 +69,8 @@ def _claim(wanted: Path) -> Iterator[Path]:
         return
 
 
-def _sweep(runs: Path) -> None:
-    """Runs that nobody resumed still hold prepared images."""
+def _delete_abandoned(runs: Path) -> None:
+    """Runs that nobody resumed still hold the user's prepared images."""
     for folder in runs.iterdir():
         with suppress(Timeout, FileNotFoundError):
             if folder.is_dir() and time.time() - folder.stat().st_mtime > KEPT_SECONDS:

@@ -14,7 +14,7 @@ from hypersinh.errors import InputError
 from hypersinh.inference.catalogue import Catalogue
 from hypersinh.training.data.examples import Examples, picture_pixels
 from hypersinh.training.data.gathering import gather
-from hypersinh.training.data.splits import deal_folds, split_rows
+from hypersinh.training.data.splits import assign_folds, split_rows
 from hypersinh.training.data.targets import infer_targets
 from hypersinh.training.features.datasets import text_dataset
 from hypersinh.training.options import ImageOptions, TextOptions
@@ -165,7 +165,7 @@ def test_given_splits_are_used_whole_and_their_copies_do_not_train(dataset, tmp_
 
 def test_folds_share_out_each_label_and_keep_families_whole():
     families = np.arange(40) // 2
-    folds = deal_folds(targets_of(["a"] * 30 + ["b"] * 10), families, 5)
+    folds = assign_folds(targets_of(["a"] * 30 + ["b"] * 10), families, 5)
     assert sorted(folds[30:]) == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
     assert (folds[::2] == folds[1::2]).all()
 

@@ -12,7 +12,7 @@ from hypersinh.training.data.targets import Targets
 from hypersinh.training.features.augmentation import Augmentation, may_mirror
 from hypersinh.training.features.base import Dataset
 from hypersinh.training.features.pixels import PixelGrids
-from hypersinh.training.features.words import WordBags
+from hypersinh.training.features.texts import WordBags
 from hypersinh.training.supervised import fit_dataset
 from tests.support.training_data import text_rows
 
@@ -107,7 +107,10 @@ def test_deep_networks_stay_steady_and_learn_at_a_rate_of_one_hundredth(kind, la
 
 def test_a_word_that_training_never_saw_changes_nothing(words):
     keras.utils.set_random_seed(0)
-    network, buckets = words.features.network(3, words.features.defaults(100)), words.features.preparation.buckets
+    network, buckets = (
+        words.features.network(3, words.features.defaults(100)),
+        words.features.preparer.preparation.buckets,
+    )
     texts = ["boss deadline", "boss deadline xylophone", "boss mother"]
     plain, unknown, known = np.asarray(network(pad_ids([bucket_ids(ngram_hashes(text), buckets) for text in texts])))
     assert unknown == pytest.approx(plain, rel=1e-4)

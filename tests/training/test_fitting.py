@@ -1,10 +1,12 @@
 """The fitting loop, calibration, and runs that go wrong."""
 
+import ctypes
 import os
 import resource
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from typing import get_args
 
 import numpy as np
@@ -42,10 +44,28 @@ runpy.run_module("hypersinh.training", run_name="__main__")
 @pytest.fixture(scope="module")
 def fit(notes):
     dataset = text_dataset(notes, TextOptions(features="words"), Catalogue(Settings()))
-    usual = TextOptions(**QUICK).over(dataset.features.defaults(len(dataset.split.train)))
+    usual = TextOptions(**QUICK).overriding(dataset.features.defaults(len(dataset.split.train)))
     return lambda folder=None, after=None, **changes: fit_dataset(
         dataset, usual._replace(**changes), folder, after_epoch=after
     )
+
+
+@contextmanager
+def unprivileged():
+    """Root may write anywhere, so under root this thread gives up that Linux capability for a while."""
+    if os.geteuid():
+        yield
+        return
+    libc, header, sets = ctypes.CDLL(None), (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+    assert libc.capget(header, sets) == 0
+    effective, cap_dac_override = sets[0], 1 << 1
+    sets[0] &= ~cap_dac_override
+    assert libc.capset(header, sets) == 0
+    try:
+        yield
+    finally:
+        sets[0] = effective
+        libc.capset(header, sets)
 
 
 def serving():
@@ -171,7 +191,38 @@ def test_a_full_disk_is_an_error_and_leaves_the_old_version(notes_model, notes, 
     assert serving() == 1
 
 
-def test_twin_runs_get_their_own_folders_and_abandoned_ones_expire(tmp_path):
+def test_a_full_disk_during_a_checkpoint_is_an_error_and_the_last_one_still_resumes(fit, tmp_path, capsys):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    try:
+        with pytest.raises(OSError, match="File too large"):
+            fit(tmp_path, lambda _: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1])))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert len(fit(tmp_path).history.loss) == QUICK["epochs"]
+    assert "Resuming after epoch 1." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("locked", "command"),
+    [
+        (".", "train text {notes} --name other"),
+        ("notes", "train text {notes} --name notes"),
+        (".", "train text {notes} --name notes --from notes"),
+        (".", "tune text {notes} --name notes"),
+        (".", "train builtin mnist --data {notes.parent}"),
+    ],
+)
+def test_a_read_only_models_folder_is_reported_before_any_work(locked, command, notes_model, notes, run, models_dir):
+    (models_dir / locked).chmod(0o500)
+    with unprivileged():
+        result = run(*(word.format(notes=notes) for word in command.split()))
+    (models_dir / locked).chmod(0o700)
+    assert (result.code, result.out) == (1, "")
+    assert f"The models folder {models_dir / locked} cannot be written (Permission denied)" in result.error
+    assert serving() == 1
+
+
+def test_simultaneous_runs_get_their_own_folders_and_abandoned_ones_expire(tmp_path):
     with pytest.raises(KeyboardInterrupt), workspace(tmp_path, "old") as abandoned:
         raise KeyboardInterrupt
     with workspace(tmp_path, "a") as first, workspace(tmp_path, "a") as second:

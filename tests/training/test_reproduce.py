@@ -1,8 +1,8 @@
 """`hypersinh reproduce`, on tiny stand-ins for the paper's data."""
 
 import gzip
-import io
 import json
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -10,10 +10,12 @@ import pytest
 from PIL import Image
 
 from hypersinh import Analyser
+from hypersinh.training.features.augmentation import Augmentation
 from hypersinh.training.paper import data, report
-from hypersinh.training.paper.cells import CELLS_FILE, Cell, read_cells
-from hypersinh.training.paper.experiments import ACTIVATIONS, MEASURES
+from hypersinh.training.paper.experiments import ACTIVATIONS, CELLS_FILE, MEASURES, Cell, read_cells
+from hypersinh.training.recipes import paper_images, rebuild
 from hypersinh.training.recipes import paper_networks as networks
+from tests.support.photos import saved
 from tests.support.tiny_models import ROOT
 from tests.support.training_data import text_rows, write_table
 
@@ -138,7 +140,7 @@ def test_reuters_from_a_folder_has_the_split_that_keras_makes(tmp_path, monkeypa
 
 def test_the_word_bag_is_binary_and_knows_only_training_words():
     train, test = (
-        data.Rows(np.array([text], object), np.zeros(1, int)) for text in ("a good good film", "good acting")
+        data.LabelledInputs(np.array([text], object), np.zeros(1, int)) for text in ("a good good film", "good acting")
     )
     bags = data.PaperData(train, test).network_inputs
     assert [(bag.shape, bag.sum()) for bag in bags] == [((1, 10_000), 3), ((1, 10_000), 1)]
@@ -162,13 +164,23 @@ def test_the_docs_show_the_kept_cells():
     assert report.tables(read_cells(RESULTS)) in (ROOT / "docs" / "paper.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(("name", "label"), [("mnist", "1"), ("fashion-mnist", "Trouser")])
-def test_the_shipped_models_read_upright_strokes(name, label):
-    pixels, stream = np.zeros((28, 28), np.uint8), io.BytesIO()
-    if name == "mnist":
-        pixels[4:24, 13:16] = 255
-    else:
-        pixels[:, 9:19] = 200
-        pixels[9:, 13:15] = 0
-    Image.fromarray(pixels).save(stream, "PNG")
-    assert Analyser().image(stream.getvalue(), model=name).predictions[name].label == label
+@pytest.mark.parametrize(("name", "side", "channels"), [("mnist", 28, 1), ("fashion-mnist", 28, 1), ("cifar10", 32, 3)])
+def test_a_recipe_rebuilds_its_model(name, side, channels, tmp_path, settings, monkeypatch):
+    """Class N is a bright band at row 2N + 4."""
+    classes = np.arange(300) % 10
+    images = np.random.default_rng(0).integers(0, 40, (300, side, side, channels), np.uint8)
+    images[np.arange(300), 2 * classes + 4] = 255
+    recipe = paper_images.RECIPES[name]
+    parts = {"x_train": images[:250], "y_train": classes[:250], "x_test": images[250:], "y_test": classes[250:]}
+    np.savez(tmp_path / Path(recipe.source.path).name, **parts)
+    monkeypatch.setitem(paper_images.RECIPES, name, recipe._replace(epochs=12, augmentation=Augmentation()))
+    rebuild(name, tmp_path, settings)
+
+    analyser, files = (
+        Analyser(settings, only=[name]),
+        (saved(Image.fromarray(one.squeeze()), "PNG") for one in images[250:]),
+    )
+    answers = [analyser.image(file, name).predictions[name] for file in files]
+    assert {answer.source for answer in answers} == {"user"}
+    assert np.mean(np.take(recipe.labels.split(","), classes[250:]) == [answer.label for answer in answers]) > 0.5
+    assert recipe.source.credit in (settings.models_dir / name / "1/card.md").read_text()

@@ -14,7 +14,7 @@ from hypersinh.inference.catalogue import Catalogue
 from hypersinh.store.folders import Store
 from hypersinh.training import evaluate_model, train_image, train_text
 from hypersinh.training.data.examples import Examples, read_texts
-from hypersinh.training.publishing.promotion import Evidence, promote
+from hypersinh.training.publishing.promotion import PromotionRows, promote
 from tests.support.tiny_models import ROOT, picture
 from tests.support.training_data import COLOURS, QUICK, text_rows, write_folders, write_table
 
@@ -201,7 +201,7 @@ def test_a_fresh_run_that_is_worse_than_the_live_one_stays_back(notes_model, not
 def test_what_keeps_a_version_back(kind, changes, fault, publish, settings, capsys):
     publish("mood")
     version = publish(kind, "mood", live=False, **changes)
-    assert promote(Catalogue(settings), version, Evidence(examples(("good", "positive")))) == (not fault)
+    assert promote(Catalogue(settings), version, PromotionRows(examples(("good", "positive")))) == (not fault)
     assert (fault or "user:2 is live") in capsys.readouterr().out
 
 
@@ -214,4 +214,4 @@ def test_a_check_set_allows_one_point_but_no_self_harm(label, missed, live, publ
     deaf = publish("worry", live=False, labels=labels, thresholds={"money": 0.5, label: 2})
     check = write_table(tmp_path / "check.csv", [("rent", "money")] * 199 + [("insomnia", label)] * missed)
     shutil.copy(check, old.folder)
-    assert promote(Catalogue(settings), deaf, Evidence(examples(("debt", "money")))) == live
+    assert promote(Catalogue(settings), deaf, PromotionRows(examples(("debt", "money")))) == live

@@ -105,7 +105,7 @@ def test_english_text_is_read_by_the_encoder_and_other_text_by_its_words(tmp_pat
 
     french = [(f"Je pense encore beaucoup à cette histoire depuis {n} jours.", "ab"[n % 2]) for n in range(20)]
     found = text_dataset(write_table(tmp_path / "b.csv", french), TextOptions(), Catalogue(settings))
-    assert found.features.preparation.kind == "words"
+    assert found.features.preparer.preparation.kind == "words"
 
 
 @pytest.mark.parametrize("model", ["first_notes", "first_photos"])

@@ -34,7 +34,7 @@ SHORT = {"features": "words", "epochs": 2, "batch_size": 16}
 @pytest.fixture(scope="module")
 def search(notes):
     dataset = datasets.text_dataset(notes, TextOptions(features="words"), Catalogue(Settings()))
-    usual = TextOptions(**QUICK).over(dataset.features.defaults(len(dataset.split.train)))
+    usual = TextOptions(**QUICK).overriding(dataset.features.defaults(len(dataset.split.train)))
     return lambda folder, **fixed: Search("a", dataset, usual._replace(**fixed), fixed, f"sqlite:///{folder}/a.db")
 
 

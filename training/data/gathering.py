@@ -1,4 +1,4 @@
-"""Gathers a run's examples from the data and from the splits that the user gave or packed with it."""
+"""Reads a run's examples: the data, and any splits that it holds or that options name."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +18,7 @@ from .picture_sets import PARTS, Part, read_picture_parts
 
 def gather(data: Path, options: Options) -> tuple[Examples[Any], Integers]:
     """All the examples, and the side that the user put each on."""
-    kind = _kind(options)
+    kind = options.input
     parts = _read_parts(data, kind, options.columns)
     if "train" not in parts:
         raise InputError(f"{data.name} holds only {' and '.join(parts)} data, and none to train on.")
@@ -33,7 +33,7 @@ def gather(data: Path, options: Options) -> tuple[Examples[Any], Integers]:
 def read_check(options: Options) -> Examples[Any] | None:
     if not options.check:
         return None
-    return _cropped(_read_part(options.check, _kind(options), options.columns._replace(group=None), "test"), options)
+    return _cropped(_read_part(options.check, options.input, options.columns._replace(group=None), "test"), options)
 
 
 def read_for_model(
@@ -55,10 +55,6 @@ def read_for_model(
     return examples
 
 
-def _kind(options: Options) -> str:
-    return "image" if isinstance(options, ImageOptions) else "text"
-
-
 def _cropped(examples: Examples[Any], options: Options) -> Examples[Any]:
     if isinstance(options, ImageOptions) and options.faces:
         return crop_examples(examples, face_shape(options.image_size))
@@ -74,7 +70,7 @@ def _read_part(path: Path, kind: str, columns: Columns, prefer: Part) -> Example
 def _read_parts(path: Path, kind: str, columns: Columns) -> dict[Part, Examples[Any]]:
     if not path.exists():
         raise InputError(f"There is no file or folder {path}.")
-    if kind != "text":
+    if kind in ("image", "face"):
         return read_picture_parts(path, columns)
     if path.is_dir():
         raise InputError(f"{path} is a folder. A text model needs a table: CSV, TSV, xlsx or JSON Lines.")

@@ -32,11 +32,11 @@ def split_rows(
 ) -> Split:
     """`sides` marks the rows of the user's own splits. Those that are missing are drawn from the rest.
 
-    A row's lot follows from its content. When data is sorted or grows, nearly all rows keep their side, so a
+    A row's side follows from a hash of its content. When data is sorted or grows, nearly all rows keep their side, so a
     new version is not compared with the live one on rows that the live one has learnt.
     """
-    families = find_families(contents, groups)
-    leaked = (sides == TRAIN) & np.isin(families, families[sides != TRAIN])
+    clusters = link_rows(contents, groups)
+    leaked = (sides == TRAIN) & np.isin(clusters, clusters[sides != TRAIN])
     if leaked.any():
         say(f"Leaving out {leaked.sum():,} training rows that share a text, image or group with held-out rows.")
     sides = np.where(leaked, -1, sides)
@@ -47,22 +47,22 @@ def split_rows(
     share = min(0.15 if len(pool) < 2_000 else 0.1, MAX_HELD_OUT / max(1, len(pool)))
     needed = [side for side in (VALIDATION, TEST) if side not in sides]
     if len(pool):
-        lots = np.array([_lot(contents[row], seed) for row in pool.tolist()])
-        sides[pool] = _draw(_strata(targets, pool), families[pool], lots, needed, share)
+        hashes = np.array([_content_hash(contents[row], seed) for row in pool.tolist()])
+        sides[pool] = _draw(_strata(targets, pool), clusters[pool], hashes, needed, share)
     split = Split(*(np.flatnonzero(sides == side) for side in (TRAIN, VALIDATION, TEST)))
     if not all(map(len, split)):
         raise InputError(
-            f"The data has {len(set(families[pool]))} distinct texts, images or groups to train on, which is too few "
+            f"The data has {len(set(clusters[pool]))} distinct texts, images or groups to train on, which is too few "
             "to set some aside for validation and testing. Add more, or give --validation and --test."
         )
     return split
 
 
-def deal_folds(targets: Targets, families: Integers, count: int) -> Integers:
-    """Each row's fold for cross-validation. Every label is dealt evenly among them, a family at a time."""
-    by_stratum = families[_strata(targets, np.arange(len(families))).argsort(kind="stable")]
-    dealt = {family: turn % count for turn, family in enumerate(dict.fromkeys(by_stratum))}
-    return np.array([dealt[family] for family in families])
+def assign_folds(targets: Targets, clusters: Integers, count: int) -> Integers:
+    """Each row's fold for cross-validation. Every label is spread evenly, and a cluster stays in one fold."""
+    by_stratum = clusters[_strata(targets, np.arange(len(clusters))).argsort(kind="stable")]
+    assigned = {cluster: index % count for index, cluster in enumerate(dict.fromkeys(by_stratum))}
+    return np.array([assigned[cluster] for cluster in clusters])
 
 
 def text_contents(texts: Sequence[str]) -> list[str]:
@@ -70,8 +70,8 @@ def text_contents(texts: Sequence[str]) -> list[str]:
     return [" ".join(split_words(text)) or normalise(text) for text in texts]
 
 
-def find_families(contents: Sequence[Hashable], groups: Sequence[str]) -> Integers:
-    """One number for all the rows that are linked by equal content or a shared group."""
+def link_rows(contents: Sequence[Hashable], groups: Sequence[str]) -> Integers:
+    """Each row's cluster. Rows with equal content or the same group are in one."""
     first_seen: dict[tuple[str, Hashable], int] = {}
     links = [
         (row, first_seen.setdefault(key, row))
@@ -79,8 +79,8 @@ def find_families(contents: Sequence[Hashable], groups: Sequence[str]) -> Intege
         for key in [("content", content), *([("group", group)] if group else [])]
     ]
     graph = coo_array((np.ones(len(links)), tuple(np.array(links).T)), shape=(len(contents), len(contents)))
-    families: Integers = connected_components(graph, directed=False)[1]
-    return families
+    clusters: Integers = connected_components(graph, directed=False)[1]
+    return clusters
 
 
 def _strata(targets: Targets, rows: Integers) -> Integers:
@@ -94,27 +94,27 @@ def _strata(targets: Targets, rows: Integers) -> Integers:
     return rarest
 
 
-def _lot(content: Hashable, seed: int) -> float:
+def _content_hash(content: Hashable, seed: int) -> float:
     return int.from_bytes(blake2b(repr((seed, content)).encode(), digest_size=6).digest()) / 2**48
 
 
-def _draw(strata: Integers, families: Integers, lots: Floats, needed: list[int], share: float) -> Integers:
-    _, firsts, families, sizes = np.unique(families, return_index=True, return_inverse=True, return_counts=True)
-    family_strata = np.full(len(sizes), strata.max())
-    np.minimum.at(family_strata, families, strata)
-    by_lot = lots[firsts].argsort()
+def _draw(strata: Integers, clusters: Integers, hashes: Floats, needed: list[int], share: float) -> Integers:
+    _, firsts, clusters, sizes = np.unique(clusters, return_index=True, return_inverse=True, return_counts=True)
+    cluster_strata = np.full(len(sizes), strata.max())
+    np.minimum.at(cluster_strata, clusters, strata)
+    by_hash = hashes[firsts].argsort()
     sides = np.full(len(sizes), TRAIN)
-    for stratum in np.unique(family_strata):
-        members = by_lot[family_strata[by_lot] == stratum]
+    for stratum in np.unique(cluster_strata):
+        members = by_hash[cluster_strata[by_hash] == stratum]
         quota = share * sizes[members].sum()
-        # One family always trains, so that no label is held out entirely: the largest, or else the middle one.
+        # One cluster always trains, so that no label is held out entirely: the largest, or else the middle one.
         kept = (sizes[members] * len(members) - abs(np.arange(len(members)) - len(members) // 2)).argmax()
         spare = deque(np.delete(members, kept))
-        # Each side draws from its own end, and leaves a family for the side after it.
+        # Each side draws from its own end, and leaves a cluster for the side after it.
         for later, side in zip(reversed(range(len(needed))), needed, strict=True):
             end, draw = (0, spare.popleft) if side == TEST else (-1, spare.pop)
             taken = 0
             while len(spare) > (later if taken else 0) and (not taken or taken + sizes[spare[end]] / 2 <= quota):
                 taken += sizes[spare[end]]
                 sides[draw()] = side
-    return sides[families]
+    return sides[clusters]

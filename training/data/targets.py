@@ -47,7 +47,7 @@ def label_key(label: str) -> str:
     return key.removesuffix(".") or key
 
 
-def is_guarded(label: str) -> bool:
+def is_self_harm(label: str) -> bool:
     """Whether a label is self-harm, however it is spelt."""
     return "".join(filter(str.isalpha, label_key(label))) == "selfharm"
 

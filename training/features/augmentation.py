@@ -15,7 +15,7 @@ from ..data.targets import Targets
 PROBED_ROWS = 1_500
 PROBED_AT_ONCE = 50
 PROBED_SIDE = 32
-LEAST_ROWS_A_LABEL = 20  # in the validation split; fewer could hide a label's handedness
+LEAST_ROWS_A_LABEL = 20  # in the validation split; fewer could hide a difference between left and right
 FILTERS = 48
 PATCH = 5
 CLEAR_EVIDENCE = 3.5  # standard errors
@@ -43,7 +43,7 @@ def may_mirror(read: Callable[[Integers], Array], targets: Targets, split: Split
     """Whether mirrored images would keep their labels, and the reason.
 
     If they do, what changes when an image is mirrored says nothing of its label. So a linear model learns the labels
-    from that change alone, and any skill that it shows on validation rows rules mirroring out.
+    from that change alone, and any accuracy above chance on validation rows rules mirroring out.
     """
     random = np.random.default_rng(0)
     train, validation = (random.permutation(rows)[:PROBED_ROWS] for rows in (split.train, split.validation))
@@ -53,7 +53,7 @@ def may_mirror(read: Callable[[Integers], Array], targets: Targets, split: Split
     known, unseen = _asymmetry(read, train), _asymmetry(read, validation)
     scale = known.std(axis=0) + 1e-3
     model = Ridge(alpha=len(train) / 10, fit_intercept=False).fit(known / scale, values[train])
-    # Within a label that has no handedness, the answer is as often negative as positive.
+    # If mirroring does not affect a label, the answer is as often negative as positive.
     votes = np.sign(model.predict(unseen / scale)).reshape(len(validation), -1) * values[validation]
     evidence = votes.sum(axis=0) / np.sqrt(np.maximum(np.abs(votes).sum(axis=0), 1))
     if evidence.max() > CLEAR_EVIDENCE:

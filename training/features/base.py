@@ -1,24 +1,30 @@
-"""What training needs from prepared inputs, whether they are words, vectors or pixels."""
+"""A dataset's prepared inputs, whether words, vectors or pixels, and the linear baseline that a network must beat."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, Ridge
+from threadpoolctl import threadpool_limits
 
 from hypersinh.arrays import Array, Integers
-from hypersinh.store.manifest import Preparation
+from hypersinh.preparers import Preparer
 
 from ..data.examples import Examples
 from ..data.splits import Split
 from ..data.targets import Targets
 from ..options import Hyperparameters
+from ..scoring.scores import Scores, score
 
 
 class Features(ABC):
-    preparation: Preparation
-    baseline_name: str
+    preparer: Preparer
+    """The one that the service will use for this model."""
+    baseline_name = "TF-IDF with logistic regression"
 
     @abstractmethod
     def defaults(self, rows: int) -> Hyperparameters:
@@ -60,3 +66,26 @@ class Dataset:
 def epochs_for(steps: int, rows: int, batch_size: int, least: int, most: int) -> int:
     """Small data needs more passes to reach the same number of steps."""
     return int(np.clip(steps * min(batch_size, rows) // rows, least, most))
+
+
+def score_baseline(dataset: Dataset) -> dict[str, Scores]:
+    """A linear model's name, and its scores on the test rows."""
+    targets, name = dataset.targets, dataset.features.baseline_name
+    rows, train, test = dataset.features.baseline_inputs(dataset.split)
+    values = targets.values[rows]
+
+    def classify(classes: Array) -> Array:
+        if len(set(classes)) == 1:
+            return np.full(test.shape[0], classes[0])
+        model = LogisticRegression(C=10 if dataset.input == "text" else 0.1, class_weight="balanced")
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1):
+            return np.asarray(model.fit(train, classes).predict(test))
+
+    if targets.task == "regression":
+        name = name.replace("logistic", "ridge")
+        answers = Ridge().fit(train, values).predict(test).reshape(test.shape[0], -1)
+    elif targets.task == "multilabel":
+        answers = np.column_stack([classify(column) for column in values.T])
+    else:
+        answers = np.eye(len(targets.labels))[classify(values.argmax(axis=1))]
+    return {name: score(targets.task, targets.labels, targets.values[dataset.split.test], answers)}

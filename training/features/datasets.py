@@ -9,6 +9,8 @@ import numpy as np
 from hypersinh.arrays import Integers
 from hypersinh.errors import InputError
 from hypersinh.inference.catalogue import Catalogue
+from hypersinh.preparers import VectorPreparer
+from hypersinh.store.manifest import EncoderFeatures
 from hypersinh.text.language import is_english
 
 from ..console import say
@@ -19,8 +21,7 @@ from ..data.targets import Targets, check_counts, infer_targets
 from ..options import ImageOptions, Options, TextOptions
 from .base import Dataset, Features
 from .pixels import PixelGrids, choose_shape
-from .vectors import TextVectors
-from .words import WordBags
+from .texts import TextVectors, WordBags
 
 MAX_ENCODER_WORDS = 1_000_000
 MIN_ENGLISH_SHARE = 0.8
@@ -36,7 +37,9 @@ def text_dataset(data: Path, options: TextOptions, catalogue: Catalogue) -> Data
     say(f"Features: {kind}, {reason}.")
     features: Features
     if kind == "encoder" and encoder:
-        features = TextVectors(examples.inputs, catalogue.encoder(encoder), encoder)
+        features = TextVectors(
+            examples.inputs, VectorPreparer(EncoderFeatures(encoder=encoder), catalogue.encoder(encoder))
+        )
     else:
         features = WordBags(examples.inputs, targets, split)
     return Dataset("text", features, targets, split, examples, contents)
@@ -50,7 +53,7 @@ def image_dataset(data: Path, options: ImageOptions, folder: Path) -> Dataset:
     say(f"Features: {width} x {height} pixels, {'grey' if channels == 1 else 'colour'}.")
     split = _split(targets, features.digests, examples.groups, sides)
     features.choose_augmentation(targets, split, True if options.faces and options.mirror is None else options.mirror)
-    return Dataset("face" if options.faces else "image", features, targets, split, examples, features.digests)
+    return Dataset(options.input, features, targets, split, examples, features.digests)
 
 
 def _targets(examples: Examples[Any], options: Options) -> Targets:

@@ -1,27 +1,26 @@
 """Images as pixels. Files are decoded once, onto disk, so that a large set never has to fit in memory."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hypersinh.arrays import Array, Integers, Pixels
+from hypersinh.arrays import Array, Integers
 from hypersinh.cores import usable_cores
+from hypersinh.preparers import PixelPreparer
 from hypersinh.store.manifest import PixelFeatures
 
-from ..console import say, track
-from ..data.examples import Picture, open_photo, picture_pixels
+from ..console import chunks, say
+from ..data.examples import Picture, Shape, open_photo, picture_pixels
 from ..data.splits import Split
 from ..data.targets import Targets
 from ..fitting.networks import image_network
 from ..options import Hyperparameters
 from .augmentation import Augmentation, may_mirror
 from .base import Features, epochs_for
-
-Shape = tuple[int, int, int]
 
 MAX_DEFAULT_SIDE = 64
 MIN_SIDE = 8
@@ -35,22 +34,16 @@ BASELINE_SIDE = 32
 class PixelGrids(Features):
     baseline_name = "Pixels with logistic regression"
 
-    def __init__(
-        self,
-        pictures: Sequence[Picture],
-        shape: Shape,
-        folder: Path,
-        read: Callable[[Picture, Shape], Pixels] = picture_pixels,
-    ) -> None:
-        self.preparation = PixelFeatures(shape=shape)
+    def __init__(self, pictures: Sequence[Picture], shape: Shape, folder: Path) -> None:
+        self.preparer = PixelPreparer(PixelFeatures(shape=shape))
         self.shape = shape
         self.augmentation = Augmentation(shift=max(1, min(shape[:2]) // 16))
         self._file = folder / "pixels"
         self.digests: list[bytes] = []
         """Equal for equal images."""
         with self._file.open("wb") as stream, ThreadPoolExecutor(usable_cores()) as pool:
-            for start in track(range(0, len(pictures), DECODED_AT_ONCE), "Reading images"):
-                for pixels in pool.map(lambda picture: read(picture, shape), pictures[start : start + DECODED_AT_ONCE]):
+            for part in chunks(pictures, DECODED_AT_ONCE, "Reading images"):
+                for pixels in pool.map(lambda picture: picture_pixels(picture, shape), part):
                     stream.write(pixels.tobytes())
                     self.digests.append(hashlib.sha256(pixels.tobytes()).digest())
 
@@ -60,7 +53,7 @@ class PixelGrids(Features):
         if mirror is None:
             mirror, reason = may_mirror(self.batch, targets, split)
         say(f"Mirroring: {'on' if mirror else 'off'}, {reason}.")
-        # A number to predict may well be a position, which a shift would falsify.
+        # A number to predict may well be a position, which a shift would make wrong.
         shift = 0 if targets.task == "regression" else self.augmentation.shift
         self.augmentation = Augmentation(shift, mirror)
 
@@ -84,7 +77,7 @@ class PixelGrids(Features):
     def batch(self, rows: Integers) -> Array:
         # Mapped afresh each time, so that pages already read do not pile up in this process.
         stored = np.memmap(self._file, np.uint8, "r").reshape(-1, *self.shape)
-        return np.asarray(stored[rows], np.float32)
+        return self.preparer.batch(stored[rows])
 
     def training_batch(self, rows: Integers, random: np.random.Generator) -> Array:
         return self.augmentation.apply(self.batch(rows), random)

@@ -22,18 +22,20 @@ PRIOR_ROWS = 10  # a label needs this many validation rows to move its threshold
 def fit_scale(logits: Floats, expected: Floats, task: Task) -> tuple[float, float]:
     """The scale and shift that make the logits' scores match how often they are right."""
     # Platt's smoothing: a few rows that happen to be all right must not make every score 1.
-    doubt = 1 / (len(logits) + 2) / (logits.shape[1] if task == "multilabel" else 1)
+    smoothing = 1 / (len(logits) + 2) / (logits.shape[1] if task == "multilabel" else 1)
 
     def loss(parameters: Array) -> float:
         scaled = logits.astype(np.float64) * np.exp(parameters[0])
         if task == "multiclass":
             return float(
-                -((expected * (1 - doubt) + doubt / logits.shape[1]) * log_softmax(scaled, axis=1)).sum(axis=1).mean()
+                -((expected * (1 - smoothing) + smoothing / logits.shape[1]) * log_softmax(scaled, axis=1))
+                .sum(axis=1)
+                .mean()
             )
-        soft, shifted = expected * (1 - 2 * doubt) + doubt, scaled + parameters[1]
+        soft, shifted = expected * (1 - 2 * smoothing) + smoothing, scaled + parameters[1]
         return float(-(soft * log_expit(shifted) + (1 - soft) * log_expit(-shifted)).sum(axis=1).mean())
 
-    # A shift would move a binary model's decisions, and undo the weighing of its rare class.
+    # A shift would move a binary model's decisions, and undo the weighting of its rare class.
     shifts = (-5, 5) if task == "multilabel" else (0, 0)
     log_scale, shift = minimize(loss, np.zeros(2), bounds=[(-3, 2), shifts]).x
     return float(np.exp(log_scale)), float(shift)
@@ -59,9 +61,9 @@ def label_thresholds(scores: Floats, expected: Floats) -> Floats:
     found = np.array([((scores >= threshold) & present).sum(axis=0) for threshold in THRESHOLDS])
     false = np.array([((scores >= threshold) & absent).sum(axis=0) for threshold in THRESHOLDS])
     f1 = 2 * found / np.maximum(found + false + present.sum(axis=0), 1)
-    trust = present.sum(axis=0) / (present.sum(axis=0) + PRIOR_ROWS)
+    own_share = present.sum(axis=0) / (present.sum(axis=0) + PRIOR_ROWS)
     own = np.array([_peak(curve) for curve in f1.T])
-    thresholds: Floats = (trust * own + (1 - trust) * _peak(f1.mean(axis=1))).round(3)
+    thresholds: Floats = (own_share * own + (1 - own_share) * _peak(f1.mean(axis=1))).round(3)
     return thresholds
 
 
@@ -69,7 +71,7 @@ def uncertain_below(scores: Floats, expected: Floats) -> float:
     """The lowest best score from which the best label is reliable."""
     right = expected[np.arange(len(scores)), scores.argmax(axis=1)]
     asked = ~np.isnan(right)
-    # Calibrated scores are their own reliability. Adding that line as a prior steadies a small sample.
+    # A calibrated score equals its chance of being right. Adding that line as a prior steadies a small sample.
     prior = np.linspace(0, 1, 21)
     curve = IsotonicRegression().fit([*scores.max(axis=1)[asked], *prior], [*right[asked], *prior])
     grid = np.linspace(0, 1, 1001)

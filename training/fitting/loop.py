@@ -115,70 +115,68 @@ def divergence(epoch: int, choices: Hyperparameters) -> TrainingError:
     )
 
 
+@dataclass(eq=False)
 class Monitor(keras.callbacks.Callback):
     """Validates each epoch, reports it, and saves all that an interrupted run needs.
 
     Keras' EarlyStopping and BackupAndRestore lose the best epoch and dropout's random state when a run resumes.
     """
 
-    def __init__(
-        self,
-        network: Any,
-        steps: int,
-        validation_loss: Callable[[], float] | None,
-        choices: Hyperparameters,
-        checkpoint: Path | None,
-        after_epoch: Callable[[History], None] | None,
-    ) -> None:
+    network: Any
+    steps: int
+    validation_loss: Callable[[], float] | None
+    choices: Hyperparameters
+    checkpoint: Path | None
+    after_epoch: Callable[[History], None] | None
+
+    def __post_init__(self) -> None:
         super().__init__()
-        self.set_model(network)
-        self._steps, self._validation_loss, self._choices = steps, validation_loss, choices
-        self._checkpoint, self._after_epoch = checkpoint, after_epoch
-        self.history, self.best_weights = History(), network.get_weights() if validation_loss else []
+        self.set_model(self.network)
+        self.history, self.best_weights = History(), self.network.get_weights() if self.validation_loss else []
         self.first_step, self._earlier_loss = 0, 0.0  # of an epoch that was interrupted
         self._saved_at = time.monotonic()
-        if checkpoint and checkpoint.exists():
-            self._restore(checkpoint)
+        if self.checkpoint and self.checkpoint.exists():
+            self._restore(self.checkpoint)
         self.bar = progress_bar()
-        self._task = self.bar.add_task("", total=steps)
+        self._task = self.bar.add_task("", total=self.steps)
 
     @property
     def out_of_patience(self) -> bool:
-        return 0 < self._choices.patience <= len(self.history.loss) - self.history.best_epoch
+        return 0 < self.choices.patience <= len(self.history.loss) - self.history.best_epoch
 
     def on_epoch_begin(self, epoch: int, logs: object = None) -> None:
-        self._title = f"Epoch {epoch + 1}/{self._choices.epochs}"
+        self._title = f"Epoch {epoch + 1}/{self.choices.epochs}"
         self.bar.reset(self._task, description=self._title, completed=self.first_step)
         self.bar.start()
 
     def on_train_batch_end(self, batch: int, logs: dict[str, float]) -> None:
         if not math.isfinite(logs["loss"]):
-            raise divergence(len(self.history.loss) + 1, self._choices)
+            raise divergence(len(self.history.loss) + 1, self.choices)
         self.bar.advance(self._task)
         step = self.first_step + batch + 1
-        due = self._checkpoint and step < self._steps and time.monotonic() - self._saved_at > CHECKPOINT_SECONDS
+        due = self.checkpoint and step < self.steps and time.monotonic() - self._saved_at > CHECKPOINT_SECONDS
         # Finishing part of an epoch takes a `fit` of its own, whose end would swap in the averaged weights.
         if due and not self.model.optimizer.use_ema:
             self._save(step, loss := self._mean_loss(step, logs))
-            say(f"{self._title}, step {step:,}/{self._steps:,}: loss {loss:.4f}")
+            say(f"{self._title}, step {step:,}/{self.steps:,}: loss {loss:.4f}")
 
     def on_epoch_end(self, epoch: int, logs: dict[str, float]) -> None:
         self.bar.stop()
         history = self.history
-        history.loss.append(self._mean_loss(self._steps, logs))
+        history.loss.append(self._mean_loss(self.steps, logs))
         self.first_step, line = 0, f"{self._title}: loss {history.loss[-1]:.4f}"
-        if self._validation_loss:
-            history.validation_loss.append(held_out := self._validation_loss())
+        if self.validation_loss:
+            history.validation_loss.append(held_out := self.validation_loss())
             if not math.isfinite(held_out):
-                raise divergence(epoch + 1, self._choices)
+                raise divergence(epoch + 1, self.choices)
             if history.best_epoch == epoch + 1:
                 self.best_weights = self.model.get_weights()
             line += f", validation loss {held_out:.4f}"
         self._save(0, 0)
         say(line)
-        if self._after_epoch:
-            self._after_epoch(history)
-        if self.out_of_patience and epoch + 1 < self._choices.epochs:
+        if self.after_epoch:
+            self.after_epoch(history)
+        if self.out_of_patience and epoch + 1 < self.choices.epochs:
             say(f"Stopping early: epoch {history.best_epoch} was the best.")
             self.model.stop_training = True
 
@@ -190,14 +188,14 @@ class Monitor(keras.callbacks.Callback):
         return [*self.model.variables, *self.model.optimizer.variables]
 
     def _save(self, step: int, loss: float) -> None:
-        if not self._checkpoint:
+        if not self.checkpoint:
             return
         arrays = [*self.best_weights, *(variable.numpy() for variable in self._variables())]
-        partial = self._checkpoint.with_suffix(".partial")
+        partial = self.checkpoint.with_suffix(".partial")
         try:
             with partial.open("wb") as stream:
                 np.savez(stream, *arrays, progress=json.dumps([asdict(self.history), step, loss]))
-            partial.replace(self._checkpoint)
+            partial.replace(self.checkpoint)
         finally:
             partial.unlink(missing_ok=True)
         self._saved_at = time.monotonic()

@@ -70,7 +70,7 @@ def image_network(shape: tuple[int, int, int], outputs: int, choices: Hyperparam
     """A CNN over pixels from 0 to 255. Every second convolution halves the picture and doubles the filters."""
     pixels = keras.Input(shape, name="pixels")
     values = layers.Rescaling(1 / 127.5, offset=-1)(pixels)
-    # Near zero hyper-sinh is a rectifier, and further out nearly symmetric, which learns less well. So it starts near.
+    # Small inputs keep hyper-sinh near zero, where it acts as a rectifier and the network learns faster.
     scale = keras.initializers.Constant(0.25 if choices.activation == "hyper-sinh" else 1)
     for index in range(choices.layers):
         filters = choices.units * min(2 ** ((index + 1) // 2), MAX_FILTER_GROWTH)

@@ -1,4 +1,4 @@
-"""What a network is asked to minimise: the task's loss, with rare classes weighed up."""
+"""What a network is asked to minimise: the task's loss, with more weight on rare classes."""
 
 from dataclasses import dataclass
 
@@ -46,8 +46,8 @@ class Objective:
         self.spread = np.where(values.std(axis=0) > 0, values.std(axis=0), 1) if task == "regression" else np.ones(1)
         # The square root of the imbalance helps rare classes at little cost to common ones.
         counts = np.maximum(np.abs(values).sum(axis=0), 1)
-        rivals = np.maximum(len(values) - counts, 1) if task == "multilabel" else counts.max()
-        self.label_weights = np.clip(np.sqrt(rivals / counts), 1, MAX_WEIGHT).astype(np.float32)
+        others = np.maximum(len(values) - counts, 1) if task == "multilabel" else counts.max()
+        self.label_weights = np.clip(np.sqrt(others / counts), 1, MAX_WEIGHT).astype(np.float32)
         if task in ("binary", "multiclass"):
             self.label_weights /= (values @ self.label_weights).mean()
 

@@ -37,24 +37,24 @@ REUTERS_TRAIN_SHARE = 0.8
 LEAST_ROWS_A_CLASS = 10
 
 
-class Rows(NamedTuple):
+class LabelledInputs(NamedTuple):
     inputs: Array
     """Pixels from 0 to 255, or texts."""
     classes: Integers
 
-    def shuffled(self, most: int | None = None) -> "Rows":
+    def shuffled(self, most: int | None = None) -> "LabelledInputs":
         """In a fixed random order. With `most`, about that many, among which every class keeps a few."""
         order = np.random.default_rng(0).permutation(len(self.classes))
         keep = np.arange(len(order)) < (most or len(order))
         for label in np.unique(self.classes):
             keep[np.flatnonzero(self.classes[order] == label)[:LEAST_ROWS_A_CLASS]] = True
-        return Rows(self.inputs[order[keep]], self.classes[order[keep]])
+        return LabelledInputs(self.inputs[order[keep]], self.classes[order[keep]])
 
 
 @dataclass(frozen=True)
 class PaperData:
-    train: Rows
-    test: Rows
+    train: LabelledInputs
+    test: LabelledInputs
 
     @property
     def is_text(self) -> bool:
@@ -85,7 +85,7 @@ def load(name: str, folder: Path | None, most_rows: int | None = None) -> PaperD
     return PaperData(train.shuffled(most_rows), test.shuffled(most_rows))
 
 
-def _download(name: str) -> Iterable[Rows]:
+def _download(name: str) -> Iterable[LabelledInputs]:
     dataset = getattr(keras.datasets, name.replace("-", "_"))
     try:
         if name not in ("reuters", "imdb"):
@@ -98,7 +98,7 @@ def _download(name: str) -> Iterable[Rows]:
     return [_texts(sequences, classes, index) for sequences, classes in parts]
 
 
-def _read(name: str, files: Sequence[Path]) -> Iterable[Rows]:
+def _read(name: str, files: Sequence[Path]) -> Iterable[LabelledInputs]:
     try:
         if name == "imdb":
             return _read_reviews(files)
@@ -107,7 +107,7 @@ def _read(name: str, files: Sequence[Path]) -> Iterable[Rows]:
             rows = _texts(arrays["x"], arrays["y"], json.loads(files[1].read_bytes()))
             order = np.random.RandomState(REUTERS_SEED).permutation(len(rows.classes))
             parts = np.split(order, [int(len(order) * REUTERS_TRAIN_SHARE)])
-            return [Rows(rows.inputs[part], rows.classes[part]) for part in parts]
+            return [LabelledInputs(rows.inputs[part], rows.classes[part]) for part in parts]
         shape = (32, 32, 3) if name == "cifar10" else (28, 28, 1)
         return [
             _images(arrays[f"x_{side}"].reshape(len(arrays[f"y_{side}"]), *shape), arrays[f"y_{side}"])
@@ -122,22 +122,22 @@ def _read(name: str, files: Sequence[Path]) -> Iterable[Rows]:
         ) from error
 
 
-def _read_reviews(files: Sequence[Path]) -> Iterable[Rows]:
+def _read_reviews(files: Sequence[Path]) -> Iterable[LabelledInputs]:
     train, test = map(read_texts, files)
     classes = np.unique([label_key(label) for label in train.labels + test.labels], return_inverse=True)[1]
     return [
-        Rows(np.array(train.inputs, object), classes[: len(train)]),
-        Rows(np.array(test.inputs, object), classes[len(train) :]),
+        LabelledInputs(np.array(train.inputs, object), classes[: len(train)]),
+        LabelledInputs(np.array(test.inputs, object), classes[len(train) :]),
     ]
 
 
-def _images(pixels: Array, classes: Array) -> Rows:
+def _images(pixels: Array, classes: Array) -> LabelledInputs:
     if pixels.dtype != np.uint8:
         raise ValueError(f"its pixels are {pixels.dtype}, not uint8")
-    return Rows(pixels.reshape(*pixels.shape[:3], -1), classes.ravel().astype(np.int32))
+    return LabelledInputs(pixels.reshape(*pixels.shape[:3], -1), classes.ravel().astype(np.int32))
 
 
-def _texts(sequences: Array, classes: Array, index: dict[str, int]) -> Rows:
+def _texts(sequences: Array, classes: Array, index: dict[str, int]) -> LabelledInputs:
     words = {number: word for word, number in index.items()}
     texts = [" ".join(words[number] for number in sequence) for sequence in sequences]
-    return Rows(np.array(texts, object), classes.astype(np.int32))
+    return LabelledInputs(np.array(texts, object), classes.astype(np.int32))

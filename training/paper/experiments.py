@@ -1,12 +1,18 @@
-"""The paper's five experiments: what it published, and how we train where it does not say."""
+"""The paper's five experiments, and the file of our results. One cell of a table is one training run."""
 
+from pathlib import Path
 from typing import NamedTuple
+
+from pydantic import BaseModel, ValidationError
+
+from hypersinh.errors import InputError
 
 MEASURES = ("accuracy", "precision", "recall", "f1")
 PAPER_ACTIVATIONS = ("hyper-sinh", "relu", "sigmoid", "tanh")
 ACTIVATIONS = (*PAPER_ACTIVATIONS, "leaky-relu", "elu")
 PRODUCT = "train"
 """Stands in an activation's place for the product's own network and defaults."""
+CELLS_FILE = "cells.jsonl"
 
 
 class Experiment(NamedTuple):
@@ -44,3 +50,34 @@ EXPERIMENTS = {
     ),
     "imdb": Experiment("IMDB", 5, 32, (0.86, 0.87, 0.86, 0.86), {"hyper-sinh": (0.87, 0.86)}),
 }
+
+
+class Cell(BaseModel):
+    experiment: str
+    activation: str
+    seed: int
+    scores: dict[str, float] | None
+    """On the test rows. None if training diverged."""
+    seconds: float
+    device: str
+
+
+def read_cells(folder: Path) -> list[Cell]:
+    """The first result of each run, should two processes have made the same one."""
+    file = folder / CELLS_FILE
+    cells: dict[tuple[str, str, int], Cell] = {}
+    for number, line in enumerate(file.read_bytes().splitlines() if file.exists() else [], 1):
+        if not line.strip():
+            continue
+        try:
+            cell = Cell.model_validate_json(line)
+        except ValidationError:
+            raise InputError(f"Line {number} of {file} is damaged. Delete it, and its cell is trained again.") from None
+        cells.setdefault((cell.experiment, cell.activation, cell.seed), cell)
+    return list(cells.values())
+
+
+def keep_cell(folder: Path, cell: Cell) -> None:
+    # One short append is atomic, so several processes can share a folder.
+    with (folder / CELLS_FILE).open("a", encoding="utf-8") as stream:
+        stream.write(cell.model_dump_json() + "\n")

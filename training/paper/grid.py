@@ -7,8 +7,7 @@ from pathlib import Path
 from ..console import say, show_markdown
 from ..startup import loading_libraries
 from . import report
-from .cells import Cell, keep_cell, read_cells
-from .experiments import EXPERIMENTS
+from .experiments import EXPERIMENTS, Cell, keep_cell, read_cells
 
 QUICK_ROWS = 4_000
 QUICK_EPOCHS = 2

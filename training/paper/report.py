@@ -8,8 +8,7 @@ from matplotlib.lines import Line2D
 
 from ..console import markdown_table
 from ..scoring.plots import png
-from .cells import Cell
-from .experiments import ACTIVATIONS, EXPERIMENTS, MEASURES, PRODUCT, Experiment
+from .experiments import ACTIVATIONS, EXPERIMENTS, MEASURES, PRODUCT, Cell, Experiment
 
 NAMES = {"relu": "ReLU", "leaky-relu": "leaky ReLU", "elu": "ELU", PRODUCT: "hypersinh train"}
 TOLERANCE = 0.01

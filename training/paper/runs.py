@@ -26,9 +26,8 @@ from ..recipes import paper_networks as networks
 from ..scoring.scores import Scores, score
 from ..supervised import finish, fit_dataset
 from ..workspace import workspace
-from .cells import Cell
-from .data import PaperData, Rows
-from .experiments import EXPERIMENTS, MEASURES, PRODUCT
+from .data import LabelledInputs, PaperData
+from .experiments import EXPERIMENTS, MEASURES, PRODUCT, Cell
 
 TEXT_VALIDATION_SHARE = 0.1
 PREDICTION_ROWS = 500
@@ -95,13 +94,13 @@ def _product_dataset(data: PaperData, folder: Path, settings: Settings) -> Datas
     return image_dataset(train, ImageOptions(test=test), folder)
 
 
-def _write_texts(rows: Rows, stem: Path) -> Path:
+def _write_texts(rows: LabelledInputs, stem: Path) -> Path:
     with stem.with_suffix(".csv").open("w", encoding="utf-8", newline="") as stream:
         csv.writer(stream).writerows([("text", "label"), *zip(rows.inputs, rows.classes, strict=True)])
     return stem.with_suffix(".csv")
 
 
-def _write_images(rows: Rows, stem: Path) -> Path:
+def _write_images(rows: LabelledInputs, stem: Path) -> Path:
     np.savez(stem, x=rows.inputs, y=rows.classes)
     return stem.with_suffix(".npz")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from hypersinh.arrays import Array, Floats
-from hypersinh.store.manifest import EncoderFeatures, Manifest, WordFeatures
+from hypersinh.store.manifest import EncoderFeatures, Manifest, PixelFeatures, WordFeatures
 
 from ..console import markdown_table
 from ..fitting.calibration import label_thresholds, uncertain_below
@@ -94,13 +94,13 @@ def _paragraphs(*texts: str) -> str:
 
 
 def _summary(manifest: Manifest) -> str:
-    preparation = manifest.preparation
-    if isinstance(preparation, WordFeatures):
-        reads = f"word n-grams, hashed into {preparation.buckets:,} buckets"
-    elif isinstance(preparation, EncoderFeatures):
-        reads = f"English, as vectors from encoder `{preparation.encoder}`"
-    else:
-        reads = "{} x {} x {} pixels, from 0 to 255".format(*preparation.shape)
+    match manifest.preparation:
+        case WordFeatures(buckets=buckets):
+            reads = f"word n-grams, hashed into {buckets:,} buckets"
+        case EncoderFeatures(encoder=encoder):
+            reads = f"English, as vectors from encoder `{encoder}`"
+        case PixelFeatures(shape=(height, width, channels)):
+            reads = f"{height} x {width} x {channels} pixels, from 0 to 255"
     summary = f"A {manifest.task} {manifest.input} model. It reads {reads}."
     if manifest.uncertain_below:
         summary += f" A best score under {manifest.uncertain_below:.2f} is marked uncertain."

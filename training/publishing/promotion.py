@@ -15,17 +15,19 @@ from hypersinh.store.manifest import Manifest
 
 from ..console import markdown_table, say, show_markdown
 from ..data.examples import Examples, read_texts
-from ..data.targets import encode_targets, label_key, listed, merge_labels
+from ..data.targets import Targets, encode_targets, is_self_harm, label_key, listed, merge_labels
 from ..scoring.evaluation import score_inputs
-from ..scoring.scores import decide
-from .comparison import Comparison, Contest
+from ..scoring.scores import TITLES, decide, score
 
 CHECK_FILE = "check.csv"
+CHECK_ALLOWANCE = 0.01
+MEASURES = {"binary": "accuracy", "multiclass": "accuracy", "multilabel": "f1", "regression": "r2"}
+ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """The rows on which a new version meets the live one."""
+class PromotionRows:
+    """The rows on which a new version is compared with the live one."""
 
     held_out: Examples[Any] = field(default_factory=Examples)
     check: Examples[Any] | None = None
@@ -36,34 +38,84 @@ class Evidence:
     """Its cross-validated answers, if it went on to learn the held-out rows."""
 
 
+@dataclass(frozen=True)
+class Comparison:
+    """One score of an old and a new version, on the same rows."""
+
+    title: str
+    rows: int
+    measure: str
+    old: float
+    new: float
+    allowance: float = 0
+
+    @property
+    def holds(self) -> bool:
+        return self.within(1)
+
+    def within(self, share: float) -> bool:
+        """Whether it loses no more than this share of its allowance."""
+        return self.new >= self.old - share * self.allowance - ROUNDING
+
+    def cells(self) -> list[object]:
+        rows = f"{self.title.capitalize()} ({self.rows:,})"
+        rule = f"at most {self.allowance:g} lower" if self.allowance else "no lower"
+        return [rows, self.measure, self.old, self.new, rule, "holds" if self.holds else "fails"]
+
+    def fault(self) -> str:
+        measure = self.measure if self.measure == TITLES["r2"] else self.measure[0].lower() + self.measure[1:]
+        return f"lowers {measure} on the {self.title}"
+
+
+def compare(title: str, targets: Targets, old: Array, new: Array, checked: int | None = None) -> list[Comparison]:
+    """`old` and `new` are two versions' answers, with a column for each label and the old version's labels first.
+
+    A check set is scored on the first `checked` labels alone, so that gains on new labels cannot make up for losses.
+    """
+    task, labels, expected = targets.task, targets.labels[:checked], targets.values[:, :checked]
+    rows = expected.any(axis=1) | (task in ("multilabel", "regression"))
+    if not rows.any():
+        return []
+    before, after = (score(task, labels, expected[rows], answers[rows, :checked]) for answers in (old, new))
+    measure, allowance = MEASURES[task], CHECK_ALLOWANCE if checked else 0
+    return [
+        Comparison(title, before.rows, TITLES[measure], before.summary[measure], after.summary[measure], allowance),
+        *(
+            Comparison(title, before.rows, f"{label} recall", scores["recall"], after.per_label[label]["recall"])
+            for label, scores in before.per_label.items()
+            if is_self_harm(label) and scores.get("rows")
+        ),
+    ]
+
+
 def check_sets(version: Version, given: Examples[Any] | None) -> dict[str, Examples[Any]]:
-    """By title."""
+    """The version's own check set and the given one, by title."""
     carried = {"check set": read_texts(file)} if (file := version.folder / CHECK_FILE).exists() else {}
     return carried | ({"given check set": given} if given else {})
 
 
-def turn(store: Store, name: str) -> AbstractContextManager[object]:
-    """Runs that share a name take turns, so that none replaces a version that it was not compared with."""
+def name_lock(store: Store, name: str) -> AbstractContextManager[object]:
+    """Runs that share a name wait for each other, so that none replaces a version that it was not compared with."""
     store.user.mkdir(mode=0o700, parents=True, exist_ok=True)
     return FileLock(store.user / f".{name}.lock", is_singleton=True)
 
 
-def promote(catalogue: Catalogue, version: Version, evidence: Evidence) -> bool:
+def promote(catalogue: Catalogue, version: Version, promotion_rows: PromotionRows) -> bool:
     store = catalogue.store
-    with turn(store, version.name):
+    with name_lock(store, version.name):
         live = store.live(version.name)
-        rival = live or evidence.parent
-        comparisons = list(_compare(catalogue, rival, version, evidence)) if rival else []
+        current = live or promotion_rows.parent
+        comparisons = list(_compare_versions(catalogue, current, version, promotion_rows)) if current else []
         if comparisons:
-            header = ["Rows", "Measure", str(rival), str(version), "Rule", "Result"]
+            header = ["Rows", "Measure", str(current), str(version), "Rule", "Result"]
             show_markdown(markdown_table(header, [comparison.cells() for comparison in comparisons]))
         faults = [comparison.fault() for comparison in comparisons if not comparison.holds]
-        corrects = evidence.parent is not None and evidence.parent.name == version.name
-        return settle(store, version, faults, may_add_labels=corrects)
+        corrects = promotion_rows.parent is not None and promotion_rows.parent.name == version.name
+        return use_unless_faulty(store, version, faults, may_add_labels=corrects)
 
 
-def settle(store: Store, version: Version, faults: list[str], *, may_add_labels: bool = False) -> bool:
-    """Serve a new version, unless it has faults or would change what its name means to those who call it."""
+def use_unless_faulty(store: Store, version: Version, faults: list[str], *, may_add_labels: bool = False) -> bool:
+    """Serve a new version, unless it has faults or would change the model's input, task or labels."""
     live = store.live(version.name)
     if live and (faults := [*_changes(live.manifest(), version.manifest(), may_add_labels), *faults]):
         say(f"{live} stays live, since {version} {', and '.join(faults)}.")
@@ -88,26 +140,28 @@ def _kind(manifest: Manifest) -> tuple[str, str]:
     return manifest.input, "multiclass" if manifest.task == "binary" else manifest.task
 
 
-def _compare(catalogue: Catalogue, rival: Version, version: Version, evidence: Evidence) -> Iterator[Comparison]:
+def _compare_versions(
+    catalogue: Catalogue, current: Version, version: Version, promotion_rows: PromotionRows
+) -> Iterator[Comparison]:
     """Both versions answer as the service would."""
-    before, after = rival.manifest(), version.manifest()
+    before, after = current.manifest(), version.manifest()
     if _kind(before) != _kind(after) or (after.task == "regression" and before.labels != after.labels):
         return
-    models, labels = [catalogue.load(rival), catalogue.load(version)], merge_labels(before.labels, after.labels)
+    models, labels = [catalogue.load(current), catalogue.load(version)], merge_labels(before.labels, after.labels)
 
-    def contest(examples: Examples[Any], answers: Array | None = None) -> Contest:
+    def answered(examples: Examples[Any], answers: Array | None = None) -> tuple[Targets, Array, Array]:
         old, new = score_inputs(models, examples.inputs)
         new = decide(new, after) if answers is None else answers
         aligned = _align(decide(old, before), before.labels, labels), _align(new, after.labels, labels)
-        return Contest(encode_targets(examples, after.task, labels), *aligned)
+        return encode_targets(examples, after.task, labels), *aligned
 
-    if evidence.held_out:
-        yield from contest(evidence.held_out, evidence.answers).on_held_out()
-    checks = check_sets(rival, evidence.check)
+    if promotion_rows.held_out:
+        yield from compare("held-out rows", *answered(promotion_rows.held_out, promotion_rows.answers))
+    checks = check_sets(current, promotion_rows.check)
     for title, check in checks.items():
-        yield from contest(check).on_check(title, len(before.labels))
-    if evidence.parent and not checks:
-        say(f"{rival} has no check set, so nothing measures what it knew before. Give one with --check.")
+        yield from compare(title, *answered(check), len(before.labels))
+    if promotion_rows.parent and not checks:
+        say(f"{current} has no check set, so nothing measures what it knew before. Give one with --check.")
 
 
 def _align(answers: Array, own: list[str], labels: list[str]) -> Array:

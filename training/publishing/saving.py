@@ -3,21 +3,34 @@
 import logging
 import warnings
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
 
 from hypersinh.engines import KerasNetwork, OnnxNetwork
-from hypersinh.errors import TrainingError
-from hypersinh.store.folders import Store, Version
+from hypersinh.errors import InputError, TrainingError
+from hypersinh.store.folders import ENCODERS, Store, Version, check_name
 from hypersinh.store.manifest import CARD_FILE, KERAS_FILE, ONNX_FILE
 
 from ..console import say
 from .drafts import Draft
-from .promotion import settle, turn
+from .promotion import name_lock, use_unless_faulty
 
 TOLERANCE = 1e-4
 OPSET = 18
+
+
+def check_writable(store: Store, name: str) -> None:
+    """Called before fitting, so that a long run does not end with nowhere to save."""
+    for folder in (store.user, store.user / check_name(name), store.user / ENCODERS):
+        try:
+            TemporaryFile(dir=next(path for path in (folder, *folder.parents) if path.exists())).close()
+        except OSError as error:
+            raise InputError(
+                f"The models folder {folder} cannot be written ({error.strerror}). "
+                "Make it writable, or set HYPERSINH_MODELS_DIR to another."
+            ) from None
 
 
 def publish(store: Store, name: str, draft: Draft) -> Version:
@@ -39,8 +52,8 @@ def publish(store: Store, name: str, draft: Draft) -> Version:
 
 def go_live(store: Store, version: Version) -> bool:
     """Serve a version that there are no rows to judge by, unless its labels or input differ from the live one's."""
-    with turn(store, version.name):
-        return settle(store, version, [])
+    with name_lock(store, version.name):
+        return use_unless_faulty(store, version, [])
 
 
 def export_onnx(network: Any, file: Path) -> None:

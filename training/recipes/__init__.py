@@ -5,6 +5,9 @@ from pathlib import Path
 
 from hypersinh.errors import UnknownModelError
 from hypersinh.settings import Settings
+from hypersinh.store.folders import Store
+
+from ..publishing.saving import check_writable
 
 RECIPES = {
     "sentiment": "text.recipe",
@@ -21,4 +24,6 @@ RECIPES = {
 def rebuild(name: str, data: Path, settings: Settings | None = None) -> None:
     if name not in RECIPES:
         raise UnknownModelError(f"There is no recipe for {name!r}. The recipes are: {', '.join(RECIPES)}.")
-    import_module(f".{RECIPES[name]}", __name__).rebuild(name, data, settings or Settings())
+    settings = settings or Settings()
+    check_writable(Store(settings.models_dir), name)
+    import_module(f".{RECIPES[name]}", __name__).rebuild(name, data, settings)

@@ -1,4 +1,4 @@
-"""The model that `--from` corrects: how it reads inputs, and what stands in for the data that it was trained on."""
+"""The model that `--from` corrects: its outputs for new rows, and the anchors that replace its training data."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -8,62 +8,59 @@ import numpy as np
 from hypersinh.arrays import Array, Integers
 from hypersinh.engines import load_keras
 from hypersinh.inference.model import Model
-from hypersinh.store.manifest import KERAS_FILE, Manifest, WordFeatures
+from hypersinh.preparers import PixelPreparer, WordPreparer
+from hypersinh.store.manifest import KERAS_FILE, Manifest
 from hypersinh.text.passages import Passages
-from hypersinh.text.words import bucket_ids, ngram_hashes, pad_ids
 
-from ..console import track
+from ..console import chunks
 from ..data.examples import Examples, picture_pixels, read_texts
 from ..data.splits import text_contents
 from ..data.targets import encode_targets
 from ..publishing.promotion import CHECK_FILE
-from .correction import Lesson
+from .correction import LabelledOutputs
 from .memory import ROWS_PER_PASS, Memory
-from .readout import Readings, Readout
+from .readout import Outputs, Readout
 
 REPLAY_FILE = "replay.csv"
-RECALLED_ROWS = 1_000
+SAMPLED_ANCHORS = 1_000
 
 
 class Parent:
     def __init__(self, model: Model, other_labels: int = 0) -> None:
-        """With `other_labels` it lends only its features, and nothing protects its own labels."""
+        """With a number of `other_labels`, only its features are used, and its own labels are dropped."""
         self.model, folder = model, model.version.folder
         self.readout = Readout(load_keras(folder / KERAS_FILE), model.manifest)
         self.memory = None if other_labels else Memory.load(folder)
         carried = () if other_labels else (REPLAY_FILE, CHECK_FILE)
         self.carried = {name: folder / name for name in carried if (folder / name).exists()}
-        """Our own examples, which pass to the next version."""
+        """The files of shipped examples, which the next version inherits."""
         if other_labels:
-            self.readout.forget(other_labels)
+            self.readout.reset(other_labels)
 
-    def lesson(self, examples: Examples[Any], manifest: Manifest) -> Lesson:
+    def read_labelled(self, examples: Examples[Any], manifest: Manifest) -> LabelledOutputs:
         """`manifest` is the new version's."""
-        return Lesson(*self.read(examples.inputs), encode_targets(examples, manifest.task, manifest.labels))
+        return LabelledOutputs(*self.read(examples.inputs), encode_targets(examples, manifest.task, manifest.labels))
 
-    def read(self, inputs: Sequence[Any]) -> tuple[Readings, Integers]:
-        """A reading of each input or of each of its sentences, and the input that each belongs to."""
-        readings, owners = [], []
-        for start in track(range(0, len(inputs), ROWS_PER_PASS), "Reading"):
-            batch, counts = self.prepare(inputs[start : start + ROWS_PER_PASS])
-            readings.append(self.readout.read([batch]))
+    def read(self, inputs: Sequence[Any]) -> tuple[Outputs, Integers]:
+        """The outputs for each input, or for each of its sentences, and the input that each row belongs to."""
+        outputs, owners = [], []
+        for part in chunks(inputs, ROWS_PER_PASS, "Reading"):
+            batch, counts = self.prepare(part)
+            outputs.append(self.readout.read([batch]))
             owners += counts
-        return Readings.join(readings), np.repeat(np.arange(len(inputs)), owners)
+        return Outputs.join(outputs), np.repeat(np.arange(len(inputs)), owners)
 
     def prepare(self, inputs: Sequence[Any]) -> tuple[Array, list[int]]:
         """The network's input, and how many of its rows each input takes."""
-        model, counts = self.model, [1] * len(inputs)
-        if model.manifest.input != "text":
-            return np.array([picture_pixels(picture, model.shape) for picture in inputs], np.float32), counts
-        passages, by_sentence = Passages(inputs), model.manifest.unit == "sentence"
-        if by_sentence:
-            inputs, counts = [s.text for s in passages.sentences], [span.stop - span.start for span in passages.spans]
-        if model.encoder:
-            return (passages.sentence_vectors if by_sentence else passages.text_vectors)(model.encoder), counts
-        assert isinstance(model.manifest.preparation, WordFeatures)
-        return pad_ids([bucket_ids(ngram_hashes(text), model.manifest.preparation.buckets) for text in inputs]), counts
+        preparer, unit, counts = self.model.preparer, self.model.manifest.unit, [1] * len(inputs)
+        if isinstance(preparer, PixelPreparer):
+            return preparer.batch([picture_pixels(picture, self.model.shape) for picture in inputs]), counts
+        passages = Passages(inputs)
+        if unit == "sentence":
+            counts = [span.stop - span.start for span in passages.spans]
+        return preparer.batch(preparer.rows(passages, unit)), counts
 
-    def anchors(self, corrected: Collection[str | bytes]) -> Readings | None:
+    def anchors(self, corrected: Collection[str | bytes]) -> Outputs | None:
         """Inputs whose scores should stay as they are. A text that is being corrected is not one."""
         parts = []
         if REPLAY_FILE in self.carried:
@@ -71,8 +68,6 @@ class Parent:
             kept = [text for text, content in zip(texts, text_contents(texts), strict=True) if content not in corrected]
             parts += [self.read(kept)[0]] if kept else []
         if self.memory:
-            copies = int(np.clip(RECALLED_ROWS // len(self.memory.means), 2, 20))
-            parts.append(
-                self.memory.recall(copies, dense=not isinstance(self.model.manifest.preparation, WordFeatures))
-            )
-        return Readings.join(parts) if parts else None
+            copies = int(np.clip(SAMPLED_ANCHORS // len(self.memory.means), 2, 20))
+            parts.append(self.memory.sample(copies, dense=not isinstance(self.model.preparer, WordPreparer)))
+        return Outputs.join(parts) if parts else None

@@ -18,24 +18,25 @@ from ..console import say
 from ..data.examples import Examples
 from ..data.gathering import read_for_model
 from ..data.picture_sets import Part
-from ..data.splits import deal_folds, find_families, text_contents
+from ..data.splits import assign_folds, link_rows, text_contents
 from ..data.targets import check_counts, encode_targets, found_labels, label_key, listed, merge_labels
-from ..options import Columns, Hyperparameters, ImageOptions, Options, TextOptions
+from ..options import COMMANDS, Columns, Hyperparameters, ImageOptions, Options, TextOptions
 from ..publishing.drafts import Draft, HeldOut, assemble
-from ..publishing.promotion import Evidence, check_sets
+from ..publishing.promotion import PromotionRows, check_sets
 from ..scoring.scores import score
 from ..workspace import fingerprint
-from .correction import solve
+from .correction import DAMPINGS, choose_correction, cross_validate, solve
 from .memory import MEMORY_FILE, Memory
 from .parent import Parent
-from .rehearsal import CAUTIONS, choose_correction, cross_validate
 
 FOLDS = 5
-NEW_THRESHOLD = 0.3  # under a half, since anchors that have the new label unasked pull its scores down
+NEW_THRESHOLD = 0.3  # under a half, since anchors count as lacking a new label even when they have it
 UNUSED = (*Hyperparameters._fields, "validation", "features", "image_size", "mirror")
 
 
-def retrain(data: Path, name: str, options: TextOptions | ImageOptions, catalogue: Catalogue) -> tuple[Draft, Evidence]:
+def retrain(
+    data: Path, name: str, options: TextOptions | ImageOptions, catalogue: Catalogue
+) -> tuple[Draft, PromotionRows]:
     model = _find_parent(options, catalogue)
     renamed = name != model.version.name
 
@@ -44,47 +45,47 @@ def retrain(data: Path, name: str, options: TextOptions | ImageOptions, catalogu
 
     examples, ungrouped = read(data, options.columns, "train"), options.columns._replace(group=None)
     test, check = (read(path, ungrouped, "test") if path else None for path in (options.test, options.check))
-    afresh = renamed and _has_own_labels(examples, model, catalogue)
-    manifest = _next_manifest(model, examples, afresh=afresh)
+    relabel = renamed and _has_own_labels(examples, model, catalogue)
+    manifest = _next_manifest(model, examples, relabel=relabel)
     for scored in filter(None, (test, check)):  # a label that cannot be scored is found before the work, not after
         encode_targets(scored, manifest.task, manifest.labels)
 
-    parent = Parent(model, len(manifest.labels) if afresh else 0)
-    lesson = parent.lesson(examples, manifest)
+    parent = Parent(model, len(manifest.labels) if relabel else 0)
+    labelled = parent.read_labelled(examples, manifest)
     contents: Sequence[str | bytes] = (
-        text_contents(examples.inputs) if manifest.input == "text" else list(map(fingerprint, lesson.readings.features))
+        text_contents(examples.inputs) if options.input == "text" else list(map(fingerprint, labelled.outputs.features))
     )
     anchors = parent.anchors(set(contents))
-    if afresh:
-        caution, correction = CAUTIONS[-1], solve(lesson, None, manifest, CAUTIONS[-1])
-    elif not anchors and lesson.targets.values[:, len(model.manifest.labels) :].any(axis=1).all():
+    if relabel:
+        damping, correction = DAMPINGS[-1], solve(labelled, None, manifest, DAMPINGS[-1])
+    elif not anchors and labelled.targets.values[:, len(model.manifest.labels) :].any(axis=1).all():
         raise InputError(f"{model.version} keeps nothing of its training data. Add rows of its own labels as well.")
     else:
-        checks = [parent.lesson(rows, manifest) for rows in check_sets(model.version, check).values()]
-        caution, correction = choose_correction(lesson, anchors, checks, model.manifest, manifest)
+        checks = [parent.read_labelled(rows, manifest) for rows in check_sets(model.version, check).values()]
+        damping, correction = choose_correction(labelled, anchors, checks, model.manifest, manifest)
     if manifest.task != "regression":
-        right = (lesson.answers(manifest, correction) == lesson.targets.values).all(axis=1).sum()
+        right = (labelled.answers(manifest, correction) == labelled.targets.values).all(axis=1).sum()
         say(f"It now gives {right:,} of the {len(examples):,} rows exactly their labels.")
 
-    held_out = parent.lesson(test, manifest) if test else lesson
-    folds = deal_folds(lesson.targets, find_families(contents, examples.groups), FOLDS)
+    held_out = parent.read_labelled(test, manifest) if test else labelled
+    folds = assign_folds(labelled.targets, link_rows(contents, examples.groups), FOLDS)
     if test:
         answers = held_out.answers(manifest, correction)
     elif folds.any():
-        answers = cross_validate(lesson, folds, anchors, manifest, caution)
-    elif afresh:
+        answers = cross_validate(labelled, folds, anchors, manifest, damping)
+    elif relabel:
         raise InputError("The rows are all of one group, so none can be held out. Add more, or give --test.")
     else:  # with its only row or group held out, a correction changes nothing
-        answers = lesson.answers(model.manifest)
+        answers = labelled.answers(model.manifest)
     expected, baselines = held_out.targets.values, {}
-    if not afresh:
+    if not relabel:
         baselines[str(model.version)] = score(
             manifest.task, manifest.labels, expected, held_out.answers(model.manifest)
         )
 
     files = {name: file.read_bytes() for name, file in parent.carried.items()}
     kept = parent.memory.corrected(correction) if parent.memory else None
-    if memory := Memory.join([kept, Memory.of(correction(lesson.readings), manifest)]):
+    if memory := Memory.join([kept, Memory.of(correction(labelled.outputs), manifest)]):
         files[MEMORY_FILE] = memory.to_bytes()
     method = "separate test data" if test else f"{FOLDS}-fold cross-validation on those rows"
     origin = (
@@ -100,16 +101,16 @@ def retrain(data: Path, name: str, options: TextOptions | ImageOptions, catalogu
         files=files,
         **manifest.model_dump(exclude_unset=True),
     )
-    return draft, Evidence(test or examples, check, None if afresh else model.version, answers)
+    return draft, PromotionRows(test or examples, check, None if relabel else model.version, answers)
 
 
 def _find_parent(options: Options, catalogue: Catalogue) -> Model:
     name, _, wanted = str(options.from_).partition(":")
     model = catalogue.load(catalogue.store.find(name, wanted or None))
     manifest = model.manifest
-    if (manifest.input == "text") != isinstance(options, TextOptions):
-        raise InputError(f"Use `train {'text' if manifest.input == 'text' else 'image'}` to correct {model.version}.")
-    if isinstance(options, ImageOptions) and options.faces and manifest.input != "face":
+    if COMMANDS[manifest.input] != COMMANDS[options.input]:
+        raise InputError(f"Use `train {COMMANDS[manifest.input]}` to correct {model.version}.")
+    if (manifest.input, options.input) == ("image", "face"):
         raise InputError(f"{model.version} reads whole images, and --from cannot make it read faces.")
     if options.task not in (None, manifest.task):
         raise InputError(f"{model.version} is {manifest.task}, and --from cannot make it {options.task}.")
@@ -131,7 +132,7 @@ def _without_mixed(examples: Examples[Any], manifest: Manifest) -> Examples[Any]
 
 
 def _has_own_labels(examples: Examples[Any], parent: Model, catalogue: Catalogue) -> bool:
-    """Whether the data sorts a shipped model's inputs its own way, so that `smiling` would lose to `happiness`."""
+    """Whether the data's labels should replace a shipped model's. Beside `happiness`, `smiling` would never win."""
     shipped = any(version.source == "shipped" for version in catalogue.store.versions(parent.version.name))
     if not shipped or parent.manifest.task not in ("binary", "multiclass"):
         return False
@@ -139,16 +140,16 @@ def _has_own_labels(examples: Examples[Any], parent: Model, catalogue: Catalogue
     return len(merge_labels(old, found)) - len(old) >= max(2, len(found) / 2)
 
 
-def _next_manifest(parent: Model, examples: Examples[Any], *, afresh: bool) -> Manifest:
-    """The parent's manifest, with the data's new labels after its own or, if `afresh`, in their place."""
+def _next_manifest(parent: Model, examples: Examples[Any], *, relabel: bool) -> Manifest:
+    """The parent's manifest, with the data's new labels after its own or, if `relabel`, in their place."""
     old = parent.manifest
-    kept = [] if afresh else old.labels
+    kept = [] if relabel else old.labels
     labels = kept if old.task == "regression" else merge_labels(kept, found_labels(examples))
     added, task = labels[len(kept) :], old.task
     if added and task != "multilabel":
         task = "binary" if len(labels) == 2 else "multiclass"
     check_counts(added, encode_targets(examples, task, labels).values[:, len(kept) :])
-    if afresh:
+    if relabel:
         say(f"Learning the data's own labels ({listed(labels)}) on the features of {parent.version}.")
         say(f"To add them to that model's labels instead, use --name {parent.version.name}.")
     else:

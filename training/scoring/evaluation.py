@@ -11,11 +11,12 @@ import numpy as np
 from hypersinh.arrays import Array, Floats
 from hypersinh.inference.catalogue import Catalogue
 from hypersinh.inference.model import Model
+from hypersinh.preparers import PixelPreparer
 from hypersinh.settings import Settings
 from hypersinh.store.manifest import Manifest
 from hypersinh.text.passages import Passages
 
-from ..console import markdown_table, track
+from ..console import chunks, markdown_table
 from ..data.examples import Examples, picture_pixels
 from ..data.gathering import read_for_model
 from ..data.targets import Targets, encode_targets
@@ -80,13 +81,12 @@ def evaluate_model(
 def score_inputs(models: Sequence[Model], inputs: Sequence[Any]) -> list[Floats]:
     """Each model's scores for texts or pictures. Models that share an encoder share its work."""
     passes = []
-    for start in track(range(0, len(inputs), ROWS_PER_PASS), "Scoring"):
-        batch = inputs[start : start + ROWS_PER_PASS]
-        if models[0].manifest.input == "text":
-            passages = Passages(batch)
-            passes.append([model.score_passages(passages)[1] for model in models])
+    for part in chunks(inputs, ROWS_PER_PASS, "Scoring"):
+        if isinstance(models[0].preparer, PixelPreparer):
+            passes.append([m.score_images([picture_pixels(picture, m.shape) for picture in part]) for m in models])
         else:
-            passes.append([m.score_images([picture_pixels(picture, m.shape) for picture in batch]) for m in models])
+            passages = Passages(part)
+            passes.append([model.score_passages(passages)[1] for model in models])
     return [np.concatenate(scores) for scores in zip(*passes, strict=True)]
 
 

@@ -15,7 +15,7 @@ from hypersinh.errors import InputError
 from hypersinh.settings import Settings
 
 from ..console import say
-from ..options import Budget, Hyperparameters, ImageOptions, Options, TextOptions
+from ..options import COMMANDS, Budget, Hyperparameters, ImageOptions, Options, TextOptions
 from ..pipeline import Trained, prepare, release
 from ..scoring import plots
 from ..supervised import fit_dataset
@@ -64,7 +64,7 @@ def _tune(data: Path, name: str, budget: Budget, options: TextOptions | ImageOpt
         draft.sections["Tuning"] = (
             f"Its settings had the lowest validation loss of {len(trials)} trials, of which {len(pruned)} were pruned."
         )
-        trained = release(draft, name, settings, run.evidence)
+        trained = release(draft, name, settings, run.promotion_rows)
     command = _train_command(data, name, options, choices)
     say(f"What mattered is plotted in {trained.version.folder / 'tuning.png'}")
     say("To train this model again, run:")
@@ -84,7 +84,7 @@ def _importances(study: optuna.Study) -> dict[str, float]:
 
 
 def _train_command(data: Path, name: str, options: Options, choices: Hyperparameters) -> str:
-    words = ["hypersinh", "train", "text" if isinstance(options, TextOptions) else "image", str(data), "--name", name]
+    words = ["hypersinh", "train", COMMANDS[options.input], str(data), "--name", name]
     for option, value in (_given(options) | {choice: getattr(choices, choice) for choice in SEARCHED}).items():
         if not isinstance(value, bool):
             words += [flag(option), str(value)]

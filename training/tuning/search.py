@@ -15,6 +15,7 @@ from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from hypersinh.errors import InputError, TrainingError
+from hypersinh.preparers import PixelPreparer
 
 from ..console import progress_bar, say, silence
 from ..features.base import Dataset
@@ -60,12 +61,16 @@ class Search:
 
     def __init__(self, name: str, dataset: Dataset, start: Hyperparameters, fixed: Collection[str], url: str) -> None:
         self._dataset, self._start = dataset, start
-        space = search_space(start, images=dataset.input != "text")
+        space = search_space(start, images=isinstance(dataset.features.preparer, PixelPreparer))
         self.space = {choice: values for choice, values in space.items() if choice not in fixed}
         if not self.space:
             raise InputError("Every choice is fixed by an option, so there is nothing to search. Use `train`.")
         rows = np.concatenate(dataset.split[:2])
-        data = [dataset.contents[row] for row in rows], dataset.targets.values[rows], dataset.features.preparation
+        data = (
+            [dataset.contents[row] for row in rows],
+            dataset.targets.values[rows],
+            dataset.features.preparer.preparation,
+        )
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self.study = optuna.create_study(
             study_name=f"{name}-{fingerprint(*data, start, sorted(self.space))}",

@@ -1,4 +1,4 @@
-"""Rebuilds the framer, which is part of the package and not a listed model."""
+"""Rebuilds the framer, which is in the package and not a listed model. `hypersinh.vision.framing` has its outputs."""
 
 import math
 from pathlib import Path
@@ -24,13 +24,13 @@ from .expression_data import read_ferplus
 from .trainer import Trainer
 
 EPOCHS = 150
-SOURCE_SIDE = 32  # CIFAR-10's, for the faces too, so that sharpness gives nothing away
+SOURCE_SIDE = 32  # CIFAR-10's, for the faces too, so that sharpness does not tell faces from other things
 BATCH_SIZE = 1024
 # Standard deviations, about half as wide again as the detector's errors.
 SHIFT = 0.09
 LOG_ZOOM = 0.17
 TILT = math.radians(17)
-DECOY_SHARE = 0.2
+HARD_NEGATIVE_SHARE = 0.2
 FALSE_FACE_WEIGHT = 4
 FRAMING_WEIGHTS = (4.0, 4.0, 2.0, 2.0)
 
@@ -67,7 +67,7 @@ def framer_examples(faces: Pixels, others: Pixels) -> tuple[Pixels, Floats]:
 
 
 class FramerTrainer(Trainer):
-    """Shows a network badly framed faces, and things that are not faces."""
+    """Trains on badly framed faces, and on things that are not faces."""
 
     def __init__(self, network: Any, seed: int = 0) -> None:
         super().__init__([network], BATCH_SIZE, seed)
@@ -82,8 +82,8 @@ class FramerTrainer(Trainer):
     def patches(self, pictures: Tensor, shows_face: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """A patch of each picture, whether it is a face, and the corrections that would frame it."""
         uniform, normal = self.augmentation.uniform, self.augmentation.normal
-        # Some faces become decoys: turned on their side or head, or so close that only an eye or a mouth shows.
-        kind = uniform(pictures) / DECOY_SHARE
+        # Some faces become negatives: turned on their side or head, or so close that only an eye or a mouth shows.
+        kind = uniform(pictures) / HARD_NEGATIVE_SHARE
         is_face = ops.logical_and(shows_face, kind >= 1)
         close = ops.logical_and(shows_face, kind < 0.5)
         turned = ops.where(shows_face, ops.logical_and(kind >= 0.5, kind < 1), kind < 2)
