@@ -24,7 +24,7 @@ COMPILE_FROM_STEPS = 2_000  # a shorter run ends before XLA pays for itself
 CHECKPOINT_SECONDS = 120  # within an epoch; each epoch also ends with a checkpoint
 
 Batches = Callable[[np.random.Generator], Iterable[Any]]
-"""Gives one epoch's (inputs, targets) pairs. It runs ahead of training, on another thread."""
+"""Gives one epoch's (inputs, targets) pairs. It may run ahead of training, on another thread."""
 
 
 @dataclass
@@ -224,4 +224,12 @@ def _as_dataset(network: Any, batches: Iterator[Any]) -> Any:
         inputs = tf.TensorSpec(shape, inputs.dtype)
     elif shape:
         inputs = tuple(tf.TensorSpec(sizes, spec.dtype) for sizes, spec in zip(shape, inputs, strict=True))
-    return tf.data.Dataset.from_generator(lambda: stream, output_signature=(inputs, *targets)).prefetch(2)
+    specs = tf.nest.flatten(signature := (inputs, *targets))
+
+    def next_batch(_: object) -> Any:
+        arrays = tf.numpy_function(lambda: tf.nest.flatten(next(stream)), [], [spec.dtype for spec in specs])
+        shaped = [tf.ensure_shape(array, spec.shape) for array, spec in zip(arrays, specs, strict=True)]
+        return tf.nest.pack_sequence_as(signature, shaped)
+
+    # `Dataset.from_generator` changes malloc's settings for the whole process, which slows every large step.
+    return tf.data.Dataset.range(1).repeat().map(tf.autograph.experimental.do_not_convert(next_batch))
