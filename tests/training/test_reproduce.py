@@ -3,6 +3,7 @@
 import gzip
 import json
 from pathlib import Path
+from statistics import fmean
 
 import keras
 import numpy as np
@@ -12,7 +13,16 @@ from PIL import Image
 from hypersinh import Analyser
 from hypersinh.training.features.augmentation import Augmentation
 from hypersinh.training.paper import data, report
-from hypersinh.training.paper.experiments import ACTIVATIONS, CELLS_FILE, MEASURES, Cell, read_cells
+from hypersinh.training.paper.experiments import (
+    ACTIVATIONS,
+    CELLS_FILE,
+    EXPERIMENTS,
+    MEASURES,
+    PAPER_ACTIVATIONS,
+    PRODUCT,
+    Cell,
+    read_cells,
+)
 from hypersinh.training.recipes import paper_images, rebuild
 from hypersinh.training.recipes import paper_networks as networks
 from tests.support.photos import saved
@@ -161,7 +171,15 @@ def test_pooling_first_is_the_papers_function(activation):
 
 
 def test_the_docs_show_the_kept_cells():
-    assert report.tables(read_cells(RESULTS)) in (ROOT / "docs" / "paper.md").read_text(encoding="utf-8")
+    cells, page = read_cells(RESULTS), (ROOT / "docs" / "paper.md").read_text(encoding="utf-8")
+    assert report.tables(cells) + "\n" == (RESULTS / "tables.md").read_text(encoding="utf-8")
+    for name, experiment in EXPERIMENTS.items():
+        figures = []
+        for activation in (*PAPER_ACTIVATIONS, PRODUCT):
+            ours = fmean(c.scores["accuracy"] for c in cells if (c.experiment, c.activation) == (name, activation))
+            published = experiment.published(activation)
+            figures.append(f"{ours:.3f} ({published['accuracy']:.2f})" if published else f"{ours:.3f}")
+        assert f"| {experiment.title} | {' | '.join(figures)} |" in page
 
 
 @pytest.mark.parametrize(("name", "side", "channels"), [("mnist", 28, 1), ("fashion-mnist", 28, 1), ("cifar10", 32, 3)])
