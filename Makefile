@@ -30,18 +30,19 @@ docs: install ## Write docs/reference.md and the README's example reply
 	$(BIN)/python docs/make_example.py
 	$(BIN)/python docs/make_reference.py > docs/reference.md
 
-bench: install ## Compare serving speed with other servers
+bench: install ## Compare speed over HTTP with other tools
 	$(BIN)/python -m benchmarks.serving $(ARGS)
 
 soak: install ## Watch memory and latency over many requests
 	$(BIN)/python -m benchmarks.soak $(ARGS)
 
+# h5py is left to TensorFlow, whose builds for different Pythons need different versions of it.
 constraints: install ## Pin new dependencies; ARGS=--upgrade moves every pin
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
-		--no-header --no-annotate --output-file constraints.txt $(ARGS)
+		--no-emit-package h5py --no-header --no-annotate --output-file constraints.txt $(ARGS)
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("Python 3.11 to 3.14 is needed: make PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
 
 .venv/.serving: pyproject.toml constraints.txt | $(BIN)/pip

@@ -9,7 +9,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from PIL import Image, ImageEnhance
+from PIL import Image, ImageEnhance, ImageOps
 
 
 @cache
@@ -49,12 +49,29 @@ def small_image(chance: random.Random) -> bytes:
 
 
 def face_photo(chance: random.Random, size: tuple[int, int] = (640, 480)) -> bytes:
-    """A JPEG of Grace Hopper (US Navy, from Matplotlib's samples), framed and lit differently each time."""
-    with (files("matplotlib") / "mpl-data" / "sample_data" / "grace_hopper.jpg").open("rb") as stream:
-        portrait = Image.open(stream).convert("RGB")
+    """A JPEG of the portrait, framed and lit differently each time."""
     left, top, width = chance.randint(0, 40), chance.randint(0, 60), chance.randint(440, 470)
-    view = portrait.resize(size, box=(left, top, left + width, top + width * size[1] // size[0]))
+    view = _portrait().resize(size, box=(left, top, left + width, top + width * size[1] // size[0]))
     return _saved(ImageEnhance.Brightness(view).enhance(chance.uniform(0.8, 1.2)), "JPEG")
+
+
+def photo(chance: random.Random, faces: int) -> bytes:
+    """A 640x480 JPEG with one face, four of about 85 pixels, or none: the portrait's uniform and flag."""
+    if faces == 1:
+        return face_photo(chance)
+    part = _portrait() if faces else _portrait().crop((0, 360, 512, 600))
+    sheet = Image.new("RGB", (640, 480), "grey")
+    part = ImageOps.contain(part, (320, 240)) if faces else ImageOps.fit(part, (320, 240))
+    for corner in ((0, 0), (320, 0), (0, 240), (320, 240)):
+        sheet.paste(ImageEnhance.Brightness(part).enhance(chance.uniform(0.8, 1.2)), corner)
+    return _saved(sheet, "JPEG")
+
+
+@cache
+def _portrait() -> Image.Image:
+    """Grace Hopper (US Navy), from Matplotlib's samples."""
+    with (files("matplotlib") / "mpl-data" / "sample_data" / "grace_hopper.jpg").open("rb") as stream:
+        return Image.open(stream).convert("RGB")
 
 
 def encoded(image: bytes) -> str:

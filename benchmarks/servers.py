@@ -2,40 +2,44 @@
 
 import json
 import os
-import random
 import re
 import signal
 import socket
 import subprocess
 import sys
 import time
+import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import psutil
 
-from benchmarks import inputs
 from benchmarks.load import exchanges, wire
 from hypersinh.cores import usable_cores
 from hypersinh.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 KEY = "benchmark"
-START_SECONDS = 180
-# Every environment gets this one's versions of whatever does the work.
-SHARED_PACKAGES = ("numpy", "onnxruntime", "pillow", "pydantic", "tokenizers")
-NO_TELEMETRY = {"BENTOML_DO_NOT_TRACK": "true", "OTEL_SDK_DISABLED": "true", "ORT_DISABLE_TELEMETRY": "1"}
+START_SECONDS = 300
+NO_TELEMETRY = {"BENTOML_DO_NOT_TRACK": "true", "OTEL_SDK_DISABLED": "true", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
-Request = dict[str, Any]
+_LITSERVE = ["litserve==0.2.19", "uvloop", "httptools"]
+_SERVERS = [*_LITSERVE, "bentoml==1.4.40"]
+_OWN = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
+INSTALLS = {
+    "transformers": [["torch==2.13.0", "transformers==5.23.0", *_SERVERS]],
+    # fer also lists video libraries and a second face detector, which its defaults never load.
+    "fer": [["tensorflow", "opencv-python-headless<5", "setuptools<81", *_SERVERS], ["--no-deps", "fer==25.10.3"]],
+    "same-model": [["--constraint", str(ROOT / "constraints.txt"), *_OWN], _LITSERVE],
+}
+"""By peer model, the arguments of each `pip install` that builds its environment."""
 
 
-def call(path: str, body: Request | bytes | None = None) -> bytes:
+def call(path: str, body: dict[str, Any] | bytes | None = None) -> bytes:
     """A request to hypersinh, with its key."""
     headers = {"Authorization": f"Bearer {KEY}"}
     if isinstance(body, dict):
@@ -47,80 +51,32 @@ def call(path: str, body: Request | bytes | None = None) -> bytes:
 class Server:
     name: str
     command: str
-    """Arguments for Python, in which {port} and {cores} are filled in."""
-    packages: tuple[str, ...] = ()
-    options: Mapping[str, object] = field(default_factory=dict)
-    """Environment variables."""
-    only: tuple[str, ...] = ()
-    """The workloads to try, if not all."""
-
-    def encode(self, request: Request) -> bytes:
-        return wire("/predict", json.dumps(request).encode())
-
-    def decode(self, body: bytes) -> Any:
-        return json.loads(body)
-
-    def python(self) -> Path:
-        """The interpreter of this server's own environment, which is built on first use."""
-        if not self.packages:
-            return Path(sys.executable)
-        return _environment(self.packages)
+    """Arguments for Python, in which {port} is filled in."""
+    variables: Mapping[str, object] = field(default_factory=dict)
+    python: Path = Path(sys.executable)
 
 
-class Hypersinh(Server):
-    def encode(self, request: Request) -> bytes:
-        fields, path = dict(request), "/v1/text/batch" if "texts" in request else "/v1/text"
-        if "image" in fields:
-            path = f"/v1/image?model={fields.pop('model')}"
-        return call(path, fields)
+HYPERSINH = Server("hypersinh", "-m hypersinh serve --port {port}", {"HYPERSINH_API_KEY": KEY})
 
 
-class MLServer(Server):
-    def encode(self, request: Request) -> bytes:
-        tensor = {"name": "request", "shape": [1], "datatype": "BYTES", "data": [json.dumps(request)]}
-        return wire("/v2/models/work/infer", json.dumps({"inputs": [tensor]}).encode())
-
-    def decode(self, body: bytes) -> Any:
-        return json.loads(json.loads(body)["outputs"][0]["data"][0])
-
-
-_CORES = usable_cores()
-_ONE_A_CORE = {"WORKERS": _CORES, "BATCH": 1, "BATCH_WAIT": 0}
-_BATCHING = _ONE_A_CORE | {"BATCH": 8, "BATCH_WAIT": 0.001}
-_LIGHT_WORK = ("small image", "sentence")  # where batching could pay
-_LITSERVE = "-m benchmarks.peers.litserve_app", ("litserve==0.2.19",)
-_MLSERVER = "-m benchmarks.peers.mlserver_app", ("mlserver==1.7.1", "uvloop<0.22")  # its workers fail on a later one
-
-HYPERSINH = Hypersinh("hypersinh", "-m hypersinh serve --port {port}", options={"HYPERSINH_API_KEY": KEY})
-KERAS = Server(
-    "Flask and Keras",
-    "-m gunicorn --bind 127.0.0.1:{port} --workers {cores} --no-control-socket benchmarks.peers.keras_app:app",
-    (f"tensorflow=={version('tensorflow')}", f"keras=={version('keras')}"),
-    only=("small image",),
-)
-SERVERS = [
-    HYPERSINH,
-    Server("LitServe", *_LITSERVE, _ONE_A_CORE),
-    Server("LitServe, batching", *_LITSERVE, _BATCHING, _LIGHT_WORK),
-    MLServer("MLServer", *_MLSERVER, _ONE_A_CORE),
-    MLServer("MLServer, in process", *_MLSERVER, _ONE_A_CORE | {"WORKERS": 0}),
-    MLServer("MLServer, in process, batching", *_MLSERVER, _BATCHING | {"WORKERS": 0}, _LIGHT_WORK),
-    Server(
-        "BentoML",
-        "-m bentoml serve benchmarks.peers.bentoml_app:Service --host 127.0.0.1 --port {port}",
-        ("bentoml==1.4.40", "uvloop", "httptools"),
-        _ONE_A_CORE,
-    ),
-    KERAS,
-]
+def peers(model: str, connections: int, *, batching: bool) -> list[Server]:
+    """The ways to serve a peer model. One client gets one worker with every core, and several get a worker a core."""
+    workers = min(connections, usable_cores())
+    variables = {"MODEL": model, "WORKERS": workers, "OMP_NUM_THREADS": usable_cores() // workers, "BATCH": 1}
+    litserve, python = "-m benchmarks.peers.litserve_app", _environment(model)
+    servers = [Server("LitServe", litserve, variables, python)]
+    if batching and connections > workers:
+        servers.append(Server("LitServe, batching", litserve, variables | {"BATCH": connections // workers}, python))
+    if model != "same-model":
+        bentoml = "-m bentoml serve benchmarks.peers.bentoml_app:Service --host 127.0.0.1 --port {port}"
+        servers.append(Server("BentoML", bentoml, variables, python))
+    return servers
 
 
 @dataclass(frozen=True)
 class Running:
     port: int
     process: psutil.Process
-    start_seconds: float
-    """From the command to the first answer."""
 
     def family(self) -> list[psutil.Process]:
         return [self.process, *self.process.children(recursive=True)]
@@ -137,44 +93,58 @@ class Running:
     def cpu_seconds(self) -> float:
         return float(sum(sum(process.cpu_times()[:2]) for process in self.family()))
 
+    def settle(self) -> None:
+        """Wait until it is nearly idle, which means that its last worker has loaded."""
+        before = -1.0
+        while (now := self.cpu_seconds()) - before > 0.1:
+            before = now
+            time.sleep(0.5)
+
 
 @contextmanager
-def running(server: Server) -> Iterator[Running]:
-    python = server.python()
-    first_request = {"image": inputs.encoded(inputs.small_image(random.Random(0))), "model": "cifar10"}
+def running(server: Server, first_request: bytes = wire("/readyz")) -> Iterator[Running]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with TemporaryDirectory() as home, (log := Path(home) / "log").open("w") as output:
-        variables = {"PORT": port, "PYTHONPATH": ROOT, "BENTOML_HOME": home, **NO_TELEMETRY, **server.options}
-        started = time.perf_counter()
+        variables = {"PORT": port, "PYTHONPATH": ROOT, "BENTOML_HOME": home, **NO_TELEMETRY, **server.variables}
+        deadline = time.monotonic() + START_SECONDS
         process = subprocess.Popen(
-            [python, *server.command.format(port=port, cores=_CORES).split()],
+            [server.python, *server.command.format(port=port).split()],
             env=os.environ | {name: str(value) for name, value in variables.items()},
             cwd=home,
             stdout=output,
             stderr=output,
             start_new_session=True,
         )
-        family = psutil.Process(process.pid)
+        live = Running(port, psutil.Process(process.pid))
         try:
-            while not _answers(port, server.encode(first_request)):
-                if process.poll() is not None or time.perf_counter() > started + START_SECONDS:
+            while not _answers(port, first_request):
+                if process.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"{server.name} did not start:\n{log.read_text()}")
-                time.sleep(0.02)
-            yield Running(port, family, time.perf_counter() - started)
+                time.sleep(0.1)
+            live.settle()
+            yield live
         finally:
-            _stop(process, family)
+            children = live.family()[1:] if process.poll() is None else []
+            process.send_signal(signal.SIGINT)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(1)
+            for each in (process, *children):
+                with suppress(psutil.NoSuchProcess):
+                    each.kill()
+            process.wait()
 
 
-@cache
-def _environment(packages: tuple[str, ...]) -> Path:
-    folder, uv = Settings().cache_dir / "peers" / packages[0], [sys.executable, "-m", "uv", "--quiet"]
-    if not folder.exists():
-        subprocess.run([*uv, "venv", "--python", sys.executable, folder], check=True)
-    pins = [f"{package}=={version(package)}" for package in SHARED_PACKAGES]
-    install = [*uv, "pip", "install", "--compile-bytecode", "--python", str(folder)]
-    subprocess.run([*install, "-e", ROOT, *pins, *packages], check=True)
-    return folder / "bin" / "python"
+def _environment(model: str) -> Path:
+    """The interpreter of a peer model's own environment, which is built on first use."""
+    folder = Settings().cache_dir / "peers" / model
+    python, record, wanted = folder / "bin" / "python", folder / "installed", str(INSTALLS[model])
+    if not (record.exists() and record.read_text() == wanted):
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        for arguments in INSTALLS[model]:
+            subprocess.run([python, "-m", "pip", "install", "--quiet", *arguments], check=True, stdout=sys.stderr)
+        record.write_text(wanted)
+    return python
 
 
 def _answers(port: int, request: bytes) -> bool:
@@ -182,15 +152,3 @@ def _answers(port: int, request: bytes) -> bool:
         return all(exchange.status == 200 for exchange in exchanges(port, iter([(0, request)]), 1))
     except ConnectionError:
         return False
-
-
-def _stop(process: subprocess.Popen[bytes], family: psutil.Process) -> None:
-    children = family.children(recursive=True) if process.poll() is None else []
-    process.send_signal(signal.SIGINT)
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(2)
-    process.kill()
-    process.wait()
-    for child in children:
-        with suppress(psutil.NoSuchProcess):
-            child.kill()

@@ -1,166 +1,162 @@
-"""hypersinh beside other model servers, doing the same work on the same cores: `make bench`."""
+"""hypersinh beside what a user would assemble, over HTTP on the same cores: `make bench`."""
 
 import itertools
 import json
-import math
 import random
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from statistics import median
 from typing import Annotated, Any
 
-import numpy as np
 import typer
 
 from benchmarks import inputs
-from benchmarks.load import Exchange, exchanges
-from benchmarks.peers.work import Work
-from benchmarks.servers import SERVERS, Request, Running, Server, running
+from benchmarks.load import exchanges, wire
+from benchmarks.servers import HYPERSINH, Running, Server, call, peers, running
 
-CONNECTIONS = (1, 16)
-SMALL_IMAGE = "small image"
-DIRECT = "No server"
-FOOTPRINT = "footprint"
-TOLERANCE = 1e-4
-WARM_UP_SECONDS = 2  # also lets the last worker finish starting
+PEER_MODELS = {"transformers": "DistilBERT", "fer": "fer", "same-model": "The same model"}
+RUNS_COMPARED = 3
+TOLERANCE = 0.05
 
-# By name: how many different requests there are, and how to make one.
-RECIPES: dict[str, tuple[int, Callable[[random.Random], Request]]] = {
-    SMALL_IMAGE: (1000, lambda chance: {"image": inputs.encoded(inputs.small_image(chance)), "model": "cifar10"}),
-    "face photo": (32, lambda chance: {"image": inputs.encoded(inputs.face_photo(chance)), "model": "expression"}),
-    "sentence": (300, lambda chance: {"text": inputs.sentence(chance)}),
-    "300 words": (16, lambda chance: {"text": inputs.entry(chance)}),
-    "64 sentences": (8, lambda chance: {"texts": [inputs.sentence(chance) for _ in range(64)]}),
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    path: str
+    model: str
+    make: Callable[[random.Random], dict[str, Any]]
+    variety: int
+    """How many different requests are sent in turn."""
+    faces: int | None = None
+    """How many hypersinh must find."""
+    batching: bool = False
+    """Whether a peer could gain by batching requests."""
+    most_connections: int = 1_000
+
+
+def _photo_row(title: str, faces: int) -> Row:
+    return Row(title, "/v1/image", "fer", lambda c: {"image": inputs.encoded(inputs.photo(c, faces))}, 8, faces)
+
+
+ROWS = {
+    "sentence": Row(
+        "A sentence", "/v1/text", "transformers", lambda c: {"text": inputs.sentence(c)}, 64, batching=True
+    ),
+    "entry": Row("A 300-word entry", "/v1/text", "transformers", lambda c: {"text": inputs.entry(c)}, 8),
+    "transcript": Row(
+        "An hour's transcript",
+        "/v1/transcript",
+        "transformers",
+        lambda c: {"turns": inputs.turns(c, 400)},
+        1,
+        most_connections=4,
+    ),
+    "one-face": _photo_row("A photo with one face", 1),
+    "four-faces": _photo_row("With four small faces", 4),
+    "no-face": _photo_row("With none", 0),
+    "small-model": Row(
+        "A 32x32 image",
+        "/v1/image?model=cifar10",
+        "same-model",
+        lambda c: {"image": inputs.encoded(inputs.small_image(c))},
+        256,
+        batching=True,
+    ),
 }
-
-Figures = dict[str, float]
-Runs = dict[str, dict[str, list[Figures]]]
-"""By what was measured, then by server."""
 
 
 @dataclass
-class Workload:
-    name: str
-    requests: list[Request]
-    expected: list[Any]
+class Side:
+    """One server's runs on one row."""
 
-    @classmethod
-    def make(cls, name: str, work: Work) -> "Workload":
-        (count, recipe), chance = RECIPES[name], random.Random(name)
-        requests = [recipe(chance) for _ in range(count)]
-        return cls(name, requests, [json.loads(work.answer(request)) for request in requests])
+    name: str
+    live: Running
+    requests: list[bytes]
+    connections: int
+    faces: int | None = None
+    rates: list[float] = field(default_factory=list)
+    cpu_ms: float = 0
+
+    def run(self, seconds: float) -> float:
+        """Requests a second, over at least this long and at least one request for each connection."""
+        cpu_before, started = self.live.cpu_seconds(), time.perf_counter()
+
+        def sent() -> Iterator[tuple[int, bytes]]:
+            for number, request in enumerate(itertools.cycle(self.requests)):
+                if number >= self.connections and time.perf_counter() > started + seconds:
+                    return
+                yield number, request
+
+        replies = list(exchanges(self.live.port, sent(), self.connections))
+        rate = len(replies) / (time.perf_counter() - started)
+        self.cpu_ms = 1000 * (self.live.cpu_seconds() - cpu_before) / len(replies)
+        for reply in replies:
+            if reply.status != 200 or (self.faces is not None and len(json.loads(reply.body)["faces"]) != self.faces):
+                raise RuntimeError(f"{self.name} gave a wrong reply: {reply.status} {reply.body[:500]!r}")
+        return rate
+
+    @property
+    def rate(self) -> float:
+        return median(self.rates[-RUNS_COMPARED:])
+
+    @property
+    def spread(self) -> float:
+        """How far the last few runs lie from their median, at most."""
+        return max(abs(rate / self.rate - 1) for rate in self.rates[-RUNS_COMPARED:])
 
 
 def main(
-    seconds: Annotated[float, typer.Option(help="The length of one run.")] = 1.5,
-    rounds: Annotated[int, typer.Option(help="Runs of each kind. The servers take turns.")] = 3,
-    server: Annotated[list[str] | None, typer.Option(help="Only servers whose names start so.")] = None,
-    workload: Annotated[list[str] | None, typer.Option(help=f"Any of: {', '.join(RECIPES)}.")] = None,
-    out: Annotated[Path | None, typer.Option(help="Write every run's figures to this JSON file.")] = None,
+    row: Annotated[list[str] | None, typer.Option(help=f"Any of: {', '.join(ROWS)}.")] = None,
+    connections: Annotated[int, typer.Option(min=1, help="Requests in flight at once.")] = 8,
+    seconds: Annotated[float, typer.Option(help="The length of one run.")] = 5,
+    most_runs: Annotated[int, typer.Option(min=1, help="Give up on repeating within 5% after this many.")] = 5,
 ) -> None:
-    """Print each server's median requests a second, with (p50, p99) in milliseconds, as Markdown."""
-    servers = [each for each in SERVERS if each.name.startswith(tuple(server or [""]))]
-    work = Work()
-    workloads = [Workload.make(name, work) for name in workload or RECIPES]
-    warm_up = Workload.make(SMALL_IMAGE, work)
-
-    runs: Runs = defaultdict(lambda: defaultdict(list))
-    for number in range(rounds):
-        for load in workloads:
-            runs[_title(load.name, 1)][DIRECT].append(_time_directly(work, load, seconds))
-        for each in random.Random(number).sample(servers, len(servers)):
-            typer.echo(f"Round {number + 1} of {rounds}: {each.name}", err=True)
-            with running(each) as live:
-                _drive(each, live, warm_up, 4, WARM_UP_SECONDS)
-                for load, connections in itertools.product(workloads, CONNECTIONS):
-                    if load.name in (each.only or RECIPES):
-                        runs[_title(load.name, connections)][each.name].append(
-                            _measure(each, live, load, connections, seconds)
-                        )
-                runs[FOOTPRINT][each.name].append({"start": live.start_seconds, "megabytes": live.megabytes()})
-        if out:
-            out.write_text(json.dumps(runs, indent=1))
-    typer.echo("\n".join(_report(runs, [load.name for load in workloads])))
+    """Print the table for docs/performance.md. Each run's figures go to standard error."""
+    if unknown := set(row or ()) - ROWS.keys():
+        raise typer.BadParameter(f"No such row: {', '.join(unknown)}.")
+    typer.echo(f"| Requests a second, {connections} at a time | hypersinh | Peer | Peer's rate | Ratio | Spread |")
+    typer.echo("|---|--:|---|--:|--:|--:|")
+    for chosen in (ROWS[name] for name in row or ROWS):
+        ours, theirs = _compare(chosen, min(connections, chosen.most_connections), seconds, most_runs)
+        cells = [chosen.title, _figure(ours.rate), f"{PEER_MODELS[chosen.model]}, {theirs.name}", _figure(theirs.rate)]
+        spread = max(ours.spread, theirs.spread)
+        typer.echo(f"| {' | '.join(cells)} | {ours.rate / theirs.rate:.1f}x | {spread:.0%} |")
 
 
-def _measure(server: Server, live: Running, load: Workload, connections: int, seconds: float) -> Figures:
-    _drive(server, live, load, min(connections, 2), seconds / 20)
-    cpu_before = live.cpu_seconds()
-    replies, elapsed = _drive(server, live, load, connections, seconds)
-    cpu_seconds = live.cpu_seconds() - cpu_before
-    right = [r.seconds for r in replies if r.status == 200 and agree(server.decode(r.body), load.expected[r.number])]
-    return _speeds(right, elapsed) | {"cpu": 1000 * cpu_seconds / len(replies), "wrong": len(replies) - len(right)}
+def _compare(row: Row, connections: int, seconds: float, most_runs: int) -> tuple[Side, Side]:
+    """Takes the peer that is fastest in a trial. It and hypersinh then take turns until their runs repeat."""
+    chance = random.Random(row.title)
+    bodies = [row.make(chance) for _ in range(row.variety)]
+    # The first request only shows that a peer is up, so a transcript's need not be long.
+    probe = wire("/predict", json.dumps({"text": "Hello."} if row.model == "transformers" else bodies[0]).encode())
+    with ExitStack() as stack:
+
+        def trial(server: Server) -> tuple[float, Side, ExitStack]:
+            own = stack.enter_context(ExitStack())
+            requests = [wire("/predict", json.dumps(body).encode()) for body in bodies]
+            side = Side(server.name, own.enter_context(running(server, probe)), requests, connections)
+            rate = side.run(seconds / 2)
+            typer.echo(f"{row.title}, trial: {side.name} {_figure(rate)}", err=True)
+            return rate, side, own
+
+        trials = sorted(map(trial, peers(row.model, connections, batching=row.batching)), key=lambda each: -each[0])
+        for *_, slower in trials[1:]:
+            slower.close()
+        requests = [call(row.path, body) for body in bodies]
+        ours = Side(HYPERSINH.name, stack.enter_context(running(HYPERSINH)), requests, connections, row.faces)
+        ours.run(seconds / 5)
+        sides = ours, trials[0][1]
+        for _, side in itertools.product(range(most_runs), sides):
+            if len(side.rates) < RUNS_COMPARED or side.spread > TOLERANCE:
+                side.rates.append(rate := side.run(seconds))
+                typer.echo(f"{row.title}: {side.name} {_figure(rate)}, {side.cpu_ms:.2f} CPU ms each", err=True)
+        return sides
 
 
-def _drive(
-    server: Server, live: Running, load: Workload, connections: int, seconds: float
-) -> tuple[list[Exchange], float]:
-    """The replies, and the time until the last of them."""
-    requests = [server.encode(request) for request in load.requests]
-    started = time.perf_counter()
-    replies = list(exchanges(live.port, _cycled(requests, seconds), connections))
-    return replies, time.perf_counter() - started
-
-
-def _time_directly(work: Work, load: Workload, seconds: float) -> Figures:
-    times = []
-    for _, request in _cycled(load.requests, seconds):
-        started = time.perf_counter()
-        work.answer(request)
-        times.append(time.perf_counter() - started)
-    return _speeds(times, sum(times))
-
-
-def _cycled(requests: Sequence[Any], seconds: float) -> Iterator[tuple[int, Any]]:
-    deadline = time.perf_counter() + seconds
-    return itertools.takewhile(lambda _: time.perf_counter() < deadline, itertools.cycle(enumerate(requests)))
-
-
-def _speeds(times: Sequence[float], elapsed: float) -> Figures:
-    p50, p99 = 1000 * np.percentile(times or [math.nan], [50, 99])
-    return {"rate": len(times) / elapsed, "p50": p50, "p99": p99}
-
-
-def agree(reply: Any, expected: Any) -> bool:
-    """The same structure and labels, and the same numbers but for rounding."""
-    if reply == expected:
-        return True
-    if isinstance(expected, dict) and isinstance(reply, dict):
-        return reply.keys() == expected.keys() and all(agree(reply[key], expected[key]) for key in expected)
-    if isinstance(expected, list) and isinstance(reply, list):
-        return len(reply) == len(expected) and all(map(agree, reply, expected))
-    return isinstance(expected, float) and isinstance(reply, float) and abs(reply - expected) <= TOLERANCE
-
-
-def _title(name: str, connections: int) -> str:
-    return f"{name}, {connections} at a time"
-
-
-def _report(runs: Runs, workloads: Sequence[str]) -> Iterator[str]:
-    def medians(title: str, server: str, *figures: str) -> list[str]:
-        found = [median(run[figure] for run in runs[title][server]) for figure in figures]
-        return [f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}" for figure in found]
-
-    def speeds(title: str, server: str) -> str:
-        return "{} ({}, {})".format(*medians(title, server, "rate", "p50", "p99")) if server in runs[title] else ""
-
-    servers = [server.name for server in SERVERS if server.name in runs[FOOTPRINT]]
-    for connections in reversed(CONNECTIONS):
-        names = [*servers, DIRECT] if connections == 1 else servers
-        rows = [[server, *(speeds(_title(name, connections), server) for name in workloads)] for server in names]
-        yield _table([f"{connections} at a time", *map(str.capitalize, workloads)], rows)
-    rows = [[server, *medians(FOOTPRINT, server, "start", "megabytes")] for server in servers]
-    yield _table(["Server", "Start-up, s", "Memory, MB"], rows)
-    for server in servers:
-        if wrong := sum(run.get("wrong", 0) for by_server in runs.values() for run in by_server.get(server, [])):
-            yield f"{server} gave {wrong:,.0f} wrong replies, which are not counted."
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---", *["--:"] * len(header[1:])], *rows))
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import os
 import resource
 import secrets
 import shutil
+import signal
 import socket
 import sys
 import tempfile
@@ -25,6 +26,7 @@ from .asgi import Buffered
 
 MAX_DEFAULT_WORKERS = 8
 OPEN_FILES = 10_240  # the most that macOS allows
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
 GIL_TURN_SECONDS = 0.0005  # Python's own 5 ms would be added to every step of a short request beside a long one
 
 
@@ -61,6 +63,7 @@ class Server(BaseApplication):
             "bind": f"fd://{self.listener}",
             "workers": self.settings.workers,
             "worker_class": "asgi",
+            "asgi_loop": "uvloop",  # asyncio's own lets one worker accept a whole burst of clients, and the rest idle
             "asgi_lifespan": "off",
             "asgi_disconnect_grace_period": 0,
             "keepalive": self.settings.idle_seconds,
@@ -69,7 +72,9 @@ class Server(BaseApplication):
             "loglevel": "warning",
             "control_socket_disable": True,
             "when_ready": lambda _: print(f"hypersinh is at {self.url}", file=sys.stderr, flush=True),
-            "post_worker_init": self._close_idle_connections,
+            # uvloop loses a signal that comes before its loop runs, so these are held back while the models load.
+            "post_fork": lambda _, __: signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS),
+            "post_worker_init": self._on_loaded,
             "worker_int": lambda _: os._exit(0),  # a normal exit would wait for the threads' work
             "on_exit": lambda _: shutil.rmtree(self.metrics_folder, ignore_errors=True),
         }
@@ -84,6 +89,10 @@ class Server(BaseApplication):
         sys.setswitchinterval(GIL_TURN_SECONDS)
         gc.freeze()  # the code and the models are here to stay, so no collection need visit them
         return self.app
+
+    def _on_loaded(self, worker: Any) -> None:
+        worker.loop.call_soon(signal.pthread_sigmask, signal.SIG_UNBLOCK, STOP_SIGNALS)
+        worker.loop.call_soon(self._close_idle_connections, worker)
 
     def _close_idle_connections(self, worker: Any) -> None:
         worker.loop.call_later(1, self._close_idle_connections, worker)

@@ -1,1 +1,1 @@
-"""The same analyser behind other servers. Each module runs in an environment of its own."""
+"""What a user would assemble in place of hypersinh. Each runs in an environment of its own."""

@@ -5,6 +5,7 @@ import json
 import random
 import signal
 import socket
+import subprocess
 from collections import Counter
 from contextlib import suppress
 
@@ -15,7 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.load import exchanges, wire
 from hypersinh.store.folders import Store
-from tests.support.processes import wait_for
+from tests.support.processes import COMMAND, wait_for
 
 CONNECTIONS = 8
 MOST_REQUESTS = 200_000  # ends a test that would otherwise hang
@@ -112,6 +113,16 @@ def test_sigterm_does_not_wait_for_a_silent_client(pair):
         assert pair.get("/livez").ok
         pair.process.terminate()
         assert pair.process.wait(60) == 0  # half of what it would wait for a request
+
+
+def test_sigterm_is_obeyed_while_the_models_load():
+    with subprocess.Popen([*COMMAND, "serve", "--port", "0", "--workers", "1"]) as master:
+        try:
+            wait_for(psutil.Process(master.pid).children)
+            master.terminate()
+            assert master.wait(60) == 0
+        finally:
+            master.kill()
 
 
 def test_a_worker_whose_job_hangs_is_replaced(serve, publish, tmp_path, monkeypatch):
