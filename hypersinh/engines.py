@@ -26,6 +26,7 @@ class OnnxNetwork:
         self._input = self._session.get_inputs()[0].name
         self._outputs = [self._session.get_outputs()[0].name]
         self.width: int = self._session.get_outputs()[0].shape[-1]
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
     def __call__(self, inputs: Array) -> Floats:
         outputs: Floats = self._session.run(self._outputs, {self._input: inputs})[0]

@@ -6,6 +6,7 @@ import regex
 from hypersinh.text.normalise import normalise
 
 TELLING_WORDS = 7
+GUESSING_WORDS = 2  # "Ugh" and "Gotcha" are like no English that the detector knows
 
 _ENGLISH = {"en", "sco", "un"}  # Scots takes in English dialect, and "un" is "unknown"
 _NOT_WORDS = regex.compile(r"[^\pL\pM']+")
@@ -17,7 +18,7 @@ def is_english(text: str, *, guess: bool = False) -> bool:
     words = _NOT_WORDS.sub(" ", normalise(text))
     if len(_OTHER_SCRIPT.findall(words)) > len(words.strip()) / 2:
         return False
-    if not guess and len(words.split()) < TELLING_WORDS:
+    if len(set(words.split())) < (GUESSING_WORDS if guess else TELLING_WORDS):
         return True
     _, _, languages = pycld2.detect(words, isPlainText=True, bestEffort=guess)
     return languages[0][1] in _ENGLISH

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hypersinh.text.normalise import normalise
+from hypersinh.text.normalise import normalise, simplify
 from hypersinh.text.sentences import LONGEST_SENTENCE, split_sentences
 
-prose = st.text("ab Z.!?\n\"“'(),…1é😀好。\r\t")
+prose = st.text("ab Z.!?\n\"“'(),…1é😀好。\r\t\u00a0\u2028`«*>[]")
 
 
 def spans(text):
@@ -18,7 +18,11 @@ def spans(text):
         ("Dr. Rao raised it to 2.5 mg. It helps.", ["Dr. Rao raised it to 2.5 mg.", "It helps."]),
         ("slept badly. skipped lunch! ok now", ["slept badly.", "skipped lunch!", "ok now"]),
         ('"It rained. We left."', ['"It rained.', 'We left."']),
-        ("bad night\r\ngood morning", ["bad night", "good morning"]),
+        ("Bad night\r\nGood morning", ["Bad night", "Good morning"]),
+        ("Hi Jo,\nIt helped.\nTake care,\nAl", ["Hi Jo,", "It helped.", "Take care,", "Al"]),
+        ("- slept badly\n- rang mum", ["- slept badly", "- rang mum"]),
+        ("**Bad day.** Then tea.", ["**Bad day.**", "Then tea."]),
+        ("<p>Bad day</p><p>Good night</p>", ["Bad day", "Good night"]),
         ("😀 First one. Second one.", ["😀 First one.", "Second one."]),
         ("One.\n\n---\n\nTwo.", ["One.", "Two."]),
         ("It scared me. I left. No. I ran.", ["It scared me.", "I left.", "No.", "I ran."]),
@@ -29,8 +33,59 @@ def test_sentences_as_people_type_them(text, expected):
     assert spans(text) == expected
 
 
-def test_a_wrapped_line_is_one_sentence():
-    assert len(spans("My editor breaks each line once it passes some fifty characters, and\nthen carries on.")) == 1
+def read(text):
+    return [sentence.text for sentence in split_sentences(text)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "i cant\nface it\ntoday",
+        "I dont want\nTo go back\nAnymore",
+        "i told her\n\nit was over",
+        "My editor breaks each line once it passes some fifty characters, so\nMum reads it in pieces.",
+        "Some nights\nI lie awake.",
+    ],
+)
+def test_a_broken_line_is_read_as_one(text):
+    assert read(text) == [" ".join(text.split())]
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u2009", "\u2028"])
+def test_an_unusual_space_is_a_space(space):
+    assert read(f"So did I{space}. We left.") == read("So did I . We left.")
+
+
+@pytest.mark.parametrize(
+    "mark",
+    ["[crying]", "(long pause)", "[inaudible 00:01:27]", "{vocalsound}", "*sighs*", "<b>", "</i>", "**", "&nbsp;"],
+)
+def test_a_mark_changes_nothing_and_offsets_hold(mark):
+    text = f"It is {mark} all too much. We left."
+    assert read(text) == ["It is all too much.", "We left."]
+    assert spans(text) == [f"It is {mark} all too much.", "We left."]
+
+
+@pytest.mark.parametrize(
+    "text", ["Then (he hit me) I left.", "[I keep crying at night]", "It could k*ll me.", "a < b > c"]
+)
+def test_words_in_brackets_are_still_read(text):
+    assert read(text) == [text]
+
+
+def test_a_quoted_message_is_marked_unless_it_is_all_there_is():
+    quotation = "On Monday, Jo wrote:\n> How was it? Do\n> tell me."
+    assert [s.quoted for s in split_sentences(f"Fine.\n{quotation}\nBye.")] == [False, True, True, False]
+    assert not any(sentence.quoted for sentence in split_sentences(quotation))
+
+
+@pytest.mark.parametrize("mark", ["`", "«", "「", "(", '"', "'"])
+def test_the_splitter_is_given_no_quotation_marks(mark, monkeypatch):
+    """It takes time in the square of their number."""
+    seen = []
+    monkeypatch.setattr("sentencex.get_sentence_boundaries", lambda _, text: seen.append(text) or [])
+    split_sentences(f"a {mark * 50}はい。{mark} b")
+    assert seen and mark not in "".join(seen)
 
 
 def test_unpunctuated_speech_is_windowed_with_no_phrase_cut():
@@ -57,3 +112,21 @@ def test_typing_habits_are_removed(typed):
 
 def test_an_emoji_alone_is_read_by_its_name():
     assert normalise("😞") == "disappointed face"
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Um, I-I dont, like, trust Priya!",
+        "I don't [sighs] trust Mark, you know.",
+        "I, I don't trust JOSÉ...",
+        "> i don't trust sam",
+    ],
+)
+def test_habits_of_speech_and_first_names_are_removed(said):
+    assert simplify(said, {"priya", "jose", "Mark"}) == "i don't trust sam"
+
+
+@pytest.mark.parametrize("said", ["I Will Mark It", "mark my words", "um", "he went to the er", "uh-huh"])
+def test_words_that_look_like_names_or_fillers_stay(said):
+    assert simplify(said, {"Will", "Mark"}) == said.lower()
