@@ -6,7 +6,6 @@ The table needs the columns `text` and `label` (negative or positive), and no mo
 """
 
 import argparse
-from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +13,8 @@ import numpy as np
 from hypersinh import Analyser
 from hypersinh.readers.tables import open_table
 from hypersinh.results import TextResult
-from hypersinh.timeline.analysis import analyse_journal
-from hypersinh.timeline.results import Shift
+from hypersinh.timeline.results import Passage, Shift
+from hypersinh.timeline.shifts import find_shifts
 
 SERIES, LENGTH = 500, 30
 MIDDLE = range(10, 21)
@@ -39,8 +38,9 @@ def read_texts(path: Path) -> dict[str, list[Read]]:
 
 
 def shifts_in(series: list[Read]) -> list[Shift]:
-    entries = [(datetime(2026, 1, 1) + timedelta(day), text) for day, (text, _) in enumerate(series)]
-    return analyse_journal(entries, [result for _, result in series]).shifts
+    return find_shifts(
+        [Passage(**vars(read), index=row, text=text, counted=True) for row, (text, read) in enumerate(series)]
+    )
 
 
 def measure(sides: dict[str, list[Read]], negative_shares: tuple[float, float] | None) -> dict[str, float]:

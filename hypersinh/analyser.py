@@ -9,7 +9,7 @@ from hypersinh.errors import InputError, UnknownModelError, check_limit
 from hypersinh.inference.catalogue import Catalogue, Snapshot
 from hypersinh.inference.model import Model
 from hypersinh.inference.photos import prepare_photo, read_photos
-from hypersinh.inference.texts import read_passages
+from hypersinh.inference.texts import Reading
 from hypersinh.outcomes import each, fill, good
 from hypersinh.results import ImageBatch, ImageResult, TextBatch, TextResult
 from hypersinh.settings import Settings
@@ -44,7 +44,7 @@ class Analyser:
         """Called before each costly step, with its expected seconds. The service queues requests here."""
 
     def text(self, text: str, models: Sequence[str] | None = None) -> TextResult:
-        return self._read_texts([self._checked(text)], models)[0]
+        return self._read_texts([self._checked(text)], models).results[0]
 
     def texts(self, texts: Sequence[str], models: Sequence[str] | None = None) -> TextBatch:
         """Results in order. A bad text gets a `Failure`, and the rest succeed."""
@@ -54,7 +54,9 @@ class Analyser:
         characters = sum(len(text) for text in texts if isinstance(text, str))
         check_limit("texts", characters, self.settings.max_request_characters, "characters")
         checked = each(self._checked, texts)
-        return TextBatch(results=fill(checked, self._read_texts(good(checked), models)))
+        if not (readable := good(checked)):
+            self._text_models(self.catalogue.snapshot(), models)  # a wrong name is still an error
+        return TextBatch(results=fill(checked, self._read_texts(readable, models).results if readable else []))
 
     def image(self, image: bytes, model: str | None = None, *, detect: bool = True) -> ImageResult:
         chosen, photo = self._image_model(model), self._open(image)
@@ -100,9 +102,9 @@ class Analyser:
         face_model = self.catalogue.snapshot().models.get(EXPRESSION) if stills else None
         if stills:
             self._admit_photos("frames", [photo for _, photo in stills], face_model, detect)
-        readings = self._read_texts([turn.text for turn in spoken], models)
+        reading = self._read_texts([turn.text for turn in spoken], models, [turn.speaker for turn in spoken])
         seen = see_frames(stills, face_model, detect=detect) if face_model else None
-        result = analyse_transcript(spoken, readings, speakers, client_guessed=not clients)
+        result = analyse_transcript(spoken, reading, speakers, client_guessed=not clients)
         if stills:
             compare_frames(result, seen, client_face)
         return result
@@ -130,21 +132,21 @@ class Analyser:
             raise InputError("text is blank.", "text")
         return text
 
-    def _read_texts(self, texts: Sequence[str], names: Sequence[str] | None) -> list[TextResult]:
+    def _read_texts(
+        self, texts: Sequence[str], names: Sequence[str] | None, speakers: Sequence[str] | None = None
+    ) -> Reading:
         snapshot = self.catalogue.snapshot()
         models = self._text_models(snapshot, names)
-        if not texts:
-            return []
         self.admit(SECONDS_PER_CHARACTER * sum(map(len, texts)))
-        passages = Passages(texts)
+        passages = Passages(texts, speakers)
         check_limit("text", len(passages.sentences), self.settings.max_request_sentences, "sentences")
-        results = read_passages(passages, models)
+        reading = Reading(passages, models, snapshot.shipped)
         if broken := [
             name for name in names or self.settings.text_models if name not in models and name in snapshot.problems
         ]:
-            for result in results:
+            for result in reading.results:
                 result.unavailable = broken
-        return results
+        return reading
 
     def _text_models(self, snapshot: Snapshot, names: Sequence[str] | None) -> dict[str, Model]:
         if isinstance(names, str):

@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from hypersinh.errors import HypersinhError
 
 Source = Literal["shipped", "user"]
+Certainty = Literal["plain", "possible"]
+OMIT_IF_FALSE = Field(exclude_if=lambda value: not value)
 OMIT_IF_NONE = Field(exclude_if=lambda value: value is None)
 _EXAMPLE: JsonValue = {
     "label": "negative",
@@ -61,11 +63,27 @@ class SentenceResult(Result):
     """Offset in code points, in the text as sent."""
     end: int
     predictions: dict[str, Prediction]
+    unread: Annotated[Literal["language"] | None, OMIT_IF_NONE] = None
+    """Why no model could read it. Someone has to, since it was not screened for flags."""
+    quoted: Annotated[bool, OMIT_IF_FALSE] = False
+    """It is from an earlier message, and does not count as the writer's words."""
+    courtesy: Annotated[bool, OMIT_IF_FALSE] = False
+    """It is a greeting, thanks or a goodbye, which says little about how the writer feels."""
+
+
+class TextFlag(Result):
+    """Words to read first. It is a prompt to read, not an assessment of risk."""
+
+    label: str
+    certainty: Certainty
+    sentences: list[int]
 
 
 class TextResult(Result):
     predictions: dict[str, Prediction]
     sentences: list[SentenceResult]
+    flags: Annotated[list[TextFlag] | None, OMIT_IF_NONE] = None
+    """Plain ones first. Absent if no model looked for them. An empty list never means that someone is safe."""
     unavailable: Annotated[list[str] | None, OMIT_IF_NONE] = None
     """Default models that are broken, and so did not read this text."""
 

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 models = typer.Typer(help="List, inspect, roll back and import models.", no_args_is_help=True)
 
 VERSION_HELP = "A number, or `shipped`, `shipped:1`, `user:2`."
+OLD_FLAGS_ADVICE = """descends from an earlier shipped model, which missed many disclosures. The shipped model's \
+flags are shown beside its own. To carry your corrections over, train on the same file again:
+  hypersinh train text CORRECTIONS.csv --from topic:shipped --name topic
+  hypersinh models use topic user"""
 
 
 @models.command("list")
@@ -21,6 +25,7 @@ def list_models() -> None:
     from rich import box, print
     from rich.table import Column, Table
 
+    from hypersinh.inference.flags import TOPIC, has_old_flags
     from hypersinh.settings import Settings
 
     store, only = _store(), Settings().only
@@ -38,7 +43,10 @@ def list_models() -> None:
             problems.append(str(error))
         for version in store.versions(name):
             try:
-                cells = ["live" if version == live else "", *_describe(store.verify(version))]
+                manifest = store.verify(version)
+                cells = ["live" if version == live else "", *_describe(manifest)]
+                if version == live and name == TOPIC and has_old_flags(manifest):
+                    problems.append(f"{version} {OLD_FLAGS_ADVICE}")
             except BrokenModelError as error:
                 cells = ["broken"]
                 problems.append(str(error))

@@ -17,7 +17,6 @@ from hypersinh.inference.model import Model
 from hypersinh.preparers import preparer_for
 from hypersinh.settings import Settings
 from hypersinh.store.folders import Store, Version
-from hypersinh.store.manifest import KERAS_FILE, MANIFEST_FILE, ONNX_FILE
 from hypersinh.text.encoder import Encoder
 
 REFRESH_SECONDS = 1.0
@@ -62,7 +61,11 @@ class ByName(Mapping[str, Value]):
 class Snapshot:
     """What one request sees from start to end. A command loads only the models that it asks for."""
 
-    def __init__(self, names: Sequence[str], state: Callable[[str], State]) -> None:
+    def __init__(
+        self, names: Sequence[str], state: Callable[[str], State], shipped: Callable[[str], Model | None]
+    ) -> None:
+        self.shipped = shipped
+        """A name's shipped version, whether or not it is live or on."""
         self.models: Mapping[str, Model] = ByName(names, lambda name: state(name).model)
         self.problems: Mapping[str, str] = ByName(names, lambda name: state(name).problem)
         """Why a name's live version is not being served. An earlier version may be standing in."""
@@ -84,7 +87,8 @@ class Catalogue:
         self._encoders: weakref.WeakValueDictionary[str, Encoder] = weakref.WeakValueDictionary()
         self._attempts: dict[str, dict[Version, Attempt]] = {}
         self._states: dict[str, State] = {}
-        self._snapshot = Snapshot([], self._state)
+        self._shipped_attempts: dict[Version, Attempt] = {}
+        self._snapshot = Snapshot([], self._state, self._shipped)
         self._loading = threading.RLock()
         self._fresh_until = 0.0
         self._watching = False
@@ -112,20 +116,22 @@ class Catalogue:
             for gone in self._states.keys() - names:
                 del self._states[gone], self._attempts[gone]
             state = {name: self._state(name) for name in names}.__getitem__ if self._watching else cache(self._state)
-            self._snapshot = Snapshot(names, state)
+            self._snapshot = Snapshot(names, state, cache(self._shipped))
             self._fresh_until = time.monotonic() + REFRESH_SECONDS
 
     def load(self, version: Version) -> Model:
         """Verify, open and warm up any version, live or not."""
         manifest = version.verified_manifest()
-        network: Network
-        if self._settings.engine == "keras":
-            network = KerasNetwork(version.folder / KERAS_FILE)
-        elif manifest.input == "text":
-            network = OnnxNetwork(version.folder / ONNX_FILE)  # too small to gain from threads
-        else:
-            network = OnnxNetwork(version.folder / ONNX_FILE, self._image_threads, fixed_shape=True)
-        model = Model(version, manifest, network, preparer_for(manifest.preparation, self.encoder))
+
+        def network(stem: str) -> Network:
+            if self._settings.engine == "keras":
+                return KerasNetwork(version.folder / f"{stem}.keras")
+            if manifest.input == "text":
+                return OnnxNetwork(version.folder / f"{stem}.onnx")  # too small to gain from threads
+            return OnnxNetwork(version.folder / f"{stem}.onnx", self._image_threads, fixed_shape=True)
+
+        stages = {stage: network(stage) for stage in manifest.stages}
+        model = Model(version, manifest, network("model"), preparer_for(manifest.preparation, self.encoder), stages)
         model.warm_up()
         return model
 
@@ -142,10 +148,10 @@ class Catalogue:
             try:
                 history = self.store.history(name)
             except BrokenModelError as error:
-                history, problem = [before.model.version] if before.model else [], str(error)
+                history, problem = [before.model.version] if before.model else self.store.fallbacks(name), str(error)
             attempts = {}
             for version in history:
-                attempts[version] = self._attempt(version)
+                attempts[version] = self._attempt(version, self._attempts.get(name, {}).get(version))
                 if isinstance(outcome := attempts[version].outcome, Model):
                     model = outcome
                     break
@@ -155,8 +161,15 @@ class Catalogue:
             self._attempts[name], self._states[name] = attempts, State(model, problem)
             return self._states[name]
 
-    def _attempt(self, version: Version) -> Attempt:
-        last, fingerprint = self._attempts.get(version.name, {}).get(version), _fingerprint(version.folder)
+    def _shipped(self, name: str) -> Model | None:
+        if not (version := self.store.shipped(name)):
+            return None
+        last = self._attempts.get(name, {}).get(version) or self._shipped_attempts.get(version)
+        attempt = self._shipped_attempts[version] = self._attempt(version, last)
+        return attempt.outcome if isinstance(attempt.outcome, Model) else None
+
+    def _attempt(self, version: Version, last: Attempt | None) -> Attempt:
+        fingerprint = _fingerprint(version.folder)
         if last and last.fingerprint == fingerprint and time.monotonic() < last.expires:
             return last
         try:
@@ -182,7 +195,7 @@ def _keep_refreshing(reference: "weakref.ref[Catalogue]") -> None:
 def _fingerprint(folder: Path) -> Hashable:
     """Changes when a file does, so that checksums are not recomputed every second."""
     try:
-        stats = [(folder / file).stat() for file in (MANIFEST_FILE, KERAS_FILE, ONNX_FILE)]
+        stats = [file.stat() for file in sorted(folder.iterdir())]
     except OSError:
         return None
     return tuple((stat.st_size, stat.st_ctime_ns) for stat in stats)

@@ -1,18 +1,19 @@
 """A loaded model: prepared input in, scores and predictions out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from hypersinh.arrays import Floats, Pixels
+from hypersinh.arrays import Array, Floats, Integers, Pixels
 from hypersinh.engines import Network
 from hypersinh.errors import BrokenModelError
+from hypersinh.inference.stages import bounded, flags_in_context, pooling_inputs
 from hypersinh.preparers import Preparer, Rows, TextPreparer, VectorPreparer, batches
 from hypersinh.results import Prediction
 from hypersinh.store.folders import Version
-from hypersinh.store.manifest import Manifest, PixelFeatures
+from hypersinh.store.manifest import Manifest, PixelFeatures, Stage
 from hypersinh.text.encoder import Encoder
 from hypersinh.text.passages import Passages
 from hypersinh.text.pooling import pool_scores
@@ -27,6 +28,7 @@ class Model:
     manifest: Manifest
     network: Network
     preparer: Preparer
+    stages: Mapping[Stage, Network] = field(default_factory=dict)
 
     @property
     def encoder(self) -> Encoder | None:
@@ -41,16 +43,35 @@ class Model:
     def score_images(self, images: Sequence[Pixels]) -> Floats:
         return self._run(images)
 
-    def score_passages(self, passages: Passages) -> tuple[Floats, Floats]:
-        """Scores for each sentence, and for each whole text."""
+    def score_sentences(self, passages: Passages) -> Floats:
         assert isinstance(self.preparer, TextPreparer)
-        sentences = self._run(self.preparer.rows(passages, "sentence"))
-        if self.manifest.unit == "sentence":
-            labels, multilabel = self.manifest.labels, self.manifest.task == "multilabel"
-            return sentences, np.array(
-                [pool_scores(sentences[s], labels, multilabel=multilabel) for s in passages.spans]
-            )
-        return sentences, self._run(self.preparer.rows(passages, "whole"))
+        inputs = self.preparer.rows(passages, "sentence")
+        scores = self._run(inputs)
+        if "context" in self.stages:
+            flags = [self.manifest.labels.index(label) for label in self.manifest.flags]
+            scores[:, flags] = flags_in_context(self.stages["context"], scores[:, flags], inputs, passages)
+        return scores
+
+    def score_passages(self, passages: Passages, counted: Array | None = None) -> tuple[Floats, Floats]:
+        """Scores for each sentence, and for each whole text. Only the `counted` sentences are pooled."""
+        assert isinstance(self.preparer, TextPreparer)
+        sentences = self.score_sentences(passages)
+        if self.manifest.unit == "whole":
+            return sentences, self._run(self.preparer.rows(passages, "whole"))
+        return sentences, self.pool(passages, sentences, passages.own_sentences(counted))
+
+    def pool(self, passages: Passages, scores: Floats, groups: Sequence[Integers]) -> Floats:
+        """A row of scores for each group of sentences, such as a text or a session."""
+        labels, multilabel = self.manifest.labels, self.manifest.task == "multilabel"
+        pooled = np.array([pool_scores(scores[rows], labels, multilabel=multilabel) for rows in groups])
+        if "pooling" in self.stages and self.encoder:
+            distinct = {number: rows for number, rows in enumerate(map(passages.distinct, groups)) if len(rows) > 1}
+            if distinct:
+                vectors, known = passages.sentence_vectors(self.encoder), self.manifest.pooled_labels
+                inputs = np.array([pooling_inputs(scores[rows, :known], vectors[rows]) for rows in distinct.values()])
+                learnt, cells = self.stages["pooling"](inputs), np.ix_(list(distinct), range(known))
+                pooled[cells] = bounded(learnt, pooled[cells], self.manifest)
+        return pooled
 
     def predictions(self, scores: Floats) -> list[Prediction]:
         """One prediction for each row of scores."""

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from hypersinh.inference.flags import READ_FIRST
 from hypersinh.report import wording
 from hypersinh.report.chart import lay_out
 from hypersinh.results import ImageResult, Prediction, SentenceResult, TextResult
 from hypersinh.spreadsheet import as_text
 from hypersinh.timeline.mismatches import time_span
-from hypersinh.timeline.readings import SENTIMENT, has_tone, is_filler, is_foreign, labels_of
+from hypersinh.timeline.readings import SENTIMENT, has_tone, is_own, labels_of
 from hypersinh.timeline.results import JournalResult, Theme, TranscriptResult
 from hypersinh.timeline.shifts import SHORTEST_RUN
-from hypersinh.timeline.summary import READ_FIRST, can_flag, flagged_sentences
 from hypersinh.vision.photo import Photo
 
 PICTURE_SIDE = 1200  # pixels
@@ -47,6 +47,8 @@ class Piece(NamedTuple):
 
     @property
     def reading(self) -> str:
+        if self.read.unread or self.read.quoted:
+            return "Not read: another language" if self.read.unread else "Quoted from an earlier message"
         return "\n".join(
             f"{name.capitalize()}: {', '.join(labels)}{' (unsure)' * found.uncertain}"
             for name, found in self.read.predictions.items()
@@ -61,6 +63,7 @@ def render(result: TranscriptResult | JournalResult) -> str:
         result=result,
         passages=passages,
         chart=lay_out(passages, result.shifts),
+        exchanged={index for flag in result.summary.flagged for index in flag.exchange},
         main_topics=_main_topics(result.summary.topics),
         predictions=passages[0].predictions,
     )
@@ -95,7 +98,9 @@ def _pieces(text: str, result: TextResult) -> Iterator[Piece]:
     position = 0
     for read in result.sentences:
         words = text[read.start : read.end]
-        side = read.predictions[SENTIMENT].label if has_tone(read) and not is_filler(words) else None
+        side = (
+            read.predictions[SENTIMENT].label if has_tone(read) and is_own(text, read) and not read.courtesy else None
+        )
         yield Piece(text[position : read.start], words, side if side in ("negative", "positive") else "", read)
         position = read.end
 
@@ -125,5 +130,5 @@ _TEMPLATES.globals.update(
     wording=wording,
     pieces=_pieces,
     best_scores=_best_scores,
-    **{f.__name__: f for f in (as_text, can_flag, flagged_sentences, has_tone, is_filler, is_foreign, time_span)},
+    **{f.__name__: f for f in (as_text, has_tone, time_span)},
 )

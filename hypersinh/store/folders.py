@@ -16,7 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from hypersinh.errors import BrokenModelError, InputError, UnknownModelError
 from hypersinh.results import Source
-from hypersinh.store.manifest import ENCODER_FILES, KERAS_FILE, MANIFEST_FILE, ONNX_FILE, EncoderFeatures, Manifest
+from hypersinh.store.manifest import ENCODER_FILES, MANIFEST_FILE, EncoderFeatures, Manifest
 
 SHIPPED = Path(str(files("hypersinh.models")))
 ENCODERS = "_encoders"
@@ -41,8 +41,8 @@ class Version:
 
     def manifest(self) -> Manifest:
         try:
-            return Manifest.model_validate_json((self.folder / MANIFEST_FILE).read_bytes())
-        except (OSError, ValidationError):
+            return Manifest.from_json((self.folder / MANIFEST_FILE).read_bytes())
+        except (OSError, ValueError):
             raise BrokenModelError(
                 f"Model {self}: {MANIFEST_FILE} is unreadable, damaged or from a newer release."
             ) from None
@@ -50,7 +50,7 @@ class Version:
     def verified_manifest(self) -> Manifest:
         """The manifest, once every file has matched its checksum."""
         manifest = self.manifest()
-        for file in (KERAS_FILE, ONNX_FILE):
+        for file in manifest.network_files:
             if checksum(self.folder / file) != manifest.checksums.get(file):
                 raise BrokenModelError(f"Model {self}: {file} is missing or fails its checksum.")
         return manifest
@@ -76,16 +76,21 @@ class Store:
 
     def history(self, name: str) -> list[Version]:
         """The live version, then those that were live before it."""
-        versions = self.versions(name)
-        shipped = [version for version in versions if version.source == "shipped"][-1:]
-        known = {(version.source, version.number): version for version in versions}
-        history = []
+        known = {(version.source, version.number): version for version in self.versions(name)}
+        shipped, history = list(filter(None, [self.shipped(name)])), []
         for source, number in self._pointer(name):
             if (source, number) in known:
                 history.append(known[source, number])
             elif source == "shipped":  # an upgrade has replaced it
                 history += shipped
         return list(dict.fromkeys(history)) or shipped
+
+    def shipped(self, name: str) -> Version | None:
+        return next((version for version in reversed(self.versions(name)) if version.source == "shipped"), None)
+
+    def fallbacks(self, name: str) -> list[Version]:
+        """What may serve while `live.json` is damaged: the shipped version, or else the latest of the user's."""
+        return sorted(self.versions(name), key=lambda version: (version.source != "shipped", -version.number))
 
     def live(self, name: str) -> Version | None:
         """The version that a service would answer with."""
@@ -141,9 +146,9 @@ class Store:
 
     def publish(self, name: str, staged: Path, manifest: Manifest) -> Version:
         """Make a staged folder the next version of `name`. It does not go live."""
-        checksums = {file: checksum(staged / file) for file in (KERAS_FILE, ONNX_FILE)}
+        checksums = {file: checksum(staged / file) for file in manifest.network_files}
         sealed = manifest.model_copy(update={"checksums": checksums})
-        (staged / MANIFEST_FILE).write_text(sealed.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        (staged / MANIFEST_FILE).write_text(sealed.to_json(), encoding="utf-8")
         if isinstance(manifest.preparation, EncoderFeatures):
             self.keep_encoder(self.encoder_folder(manifest.preparation.encoder))
         with self._lock():

@@ -1,11 +1,15 @@
 """`manifest.json`: everything about a model that is not its network."""
 
+import hashlib
+import json
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 Task = Literal["binary", "multiclass", "multilabel", "regression"]
+Stage = Literal["context", "pooling"]
+Score = Annotated[float, Field(ge=0, le=1)]
 
 KERAS_FILE = "model.keras"
 ONNX_FILE = "model.onnx"
@@ -44,7 +48,7 @@ Preparation = Annotated[WordFeatures | EncoderFeatures | PixelFeatures, Field(di
 
 
 class Manifest(Record):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     input: Literal["text", "image", "face"]
     task: Task
     labels: list[str]
@@ -52,9 +56,15 @@ class Manifest(Record):
     preparation: Preparation
     unit: Literal["whole", "sentence"] = "whole"
     """What it was trained on. A sentence model's reading of a text is pooled from the sentences."""
-    thresholds: dict[str, float] = {}
+    stages: list[Stage] = []
+    """Further networks of a sentence model: one reads its flags in context, and one reads a text as a whole."""
+    pooled_labels: int = 0
+    """How many of the labels the pooling stage knows. Any that retraining has added come after them."""
+    thresholds: dict[str, Score] = {}
     """The score from which each label of a multilabel model is given."""
-    uncertain_below: float = 0
+    flags: dict[str, Score] = {}
+    """The labels that are read first, each with the score from which it is `possible`."""
+    uncertain_below: Score = 0
     """A best score under this is marked uncertain."""
     scores: dict[str, float] = {}
     """Headline scores on held-out data."""
@@ -62,3 +72,29 @@ class Manifest(Record):
     """The options that it was trained with."""
     created: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     checksums: dict[str, str] = {}
+
+    @property
+    def stage_files(self) -> list[str]:
+        return [f"{stage}.{suffix}" for stage in self.stages for suffix in ("keras", "onnx")]
+
+    @property
+    def network_files(self) -> list[str]:
+        return [KERAS_FILE, ONNX_FILE, *self.stage_files]
+
+    def to_json(self) -> str:
+        """With a checksum of its own, since one wrong digit in a threshold would silently change every answer."""
+        fields = self.model_dump(mode="json") | {"format_version": 2}
+        return json.dumps(fields | {"checksum": _checksum(fields)}, indent=2, ensure_ascii=False) + "\n"
+
+    @classmethod
+    def from_json(cls, stored: bytes) -> Self:
+        """Raises ValueError if it is damaged. Format 1 has no checksum, so only its values' ranges can show that."""
+        manifest, fields = cls.model_validate_json(stored), json.loads(stored)
+        recorded = fields.pop("checksum", None)
+        if (recorded or manifest.format_version > 1) and recorded != _checksum(fields):
+            raise ValueError("The manifest fails its checksum.")
+        return manifest
+
+
+def _checksum(fields: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from hypersinh.arrays import Floats
 
 NEUTRAL = "neutral"
+UNREMARKABLE = (NEUTRAL, "other", "courtesy")
 SIDES = ("negative", "positive")
 MIXED = "mixed"
 MIXED_SHARE = 0.3
@@ -26,8 +25,7 @@ def pool_scores(scores: Floats, labels: Sequence[str], *, multilabel: bool) -> F
 
 def sentence_weights(scores: Floats, labels: Sequence[str]) -> Floats:
     """Each sentence's share of the text. Neutral ones count little, so that fillers do not drown the rest."""
-    neutral = scores[:, labels.index(NEUTRAL)] if NEUTRAL in labels else np.zeros(len(scores))
-    weights = 1 - NEUTRAL_DISCOUNT * neutral
+    weights = 1 - NEUTRAL_DISCOUNT * scores[:, [label in UNREMARKABLE for label in labels]].sum(axis=1)
     shares: Floats = weights / weights.sum()
     return shares
 

@@ -3,10 +3,12 @@
 import datetime
 from collections.abc import Mapping, Sequence
 
+from hypersinh.inference.texts import Reading
 from hypersinh.results import TextResult
-from hypersinh.timeline.inputs import UNNAMED, Point, Turn, name_key
+from hypersinh.timeline.flags import entry_flags, exchange_flags
+from hypersinh.timeline.inputs import Point, Turn, name_key
 from hypersinh.timeline.mismatches import SeenFrame, client_glimpses, find_mismatches
-from hypersinh.timeline.readings import has_tone, is_filler, is_foreign
+from hypersinh.timeline.readings import has_tone, is_own
 from hypersinh.timeline.results import EntryResult, JournalResult, Speaker, TranscriptResult, TurnResult
 from hypersinh.timeline.shifts import find_shifts
 from hypersinh.timeline.summary import summarise
@@ -15,20 +17,19 @@ LASTING_SHARE = 0.1  # of a session, so that greetings and goodbyes make no shif
 
 
 def analyse_transcript(
-    turns: Sequence[Turn], readings: Sequence[TextResult], speakers: Mapping[str, Speaker], *, client_guessed: bool
+    turns: Sequence[Turn], reading: Reading, speakers: Mapping[str, Speaker], *, client_guessed: bool
 ) -> TranscriptResult:
     results = []
-    for index, (turn, reading) in enumerate(zip(turns, readings, strict=True)):
+    for index, (turn, read) in enumerate(zip(turns, reading.results, strict=True)):
         speaker = speakers[name_key(turn.speaker)]
-        counted = speaker.is_client and _says_something(turn.text, reading)
-        results.append(
-            TurnResult(**vars(reading), **vars(turn) | {"speaker": speaker.name}, index=index, counted=counted)
-        )
+        counted = speaker.is_client and _says_something(turn.text, read)
+        results.append(TurnResult(**vars(read), **vars(turn) | {"speaker": speaker.name}, index=index, counted=counted))
 
-    summary = summarise(results, _speaker_notes(list(speakers.values())))
-    replies = _replies(results)
-    for flag in summary.flagged:
-        flag.reply = replies[flag.index]
+    clients = {speaker.name for speaker in speakers.values() if speaker.is_client}
+    spoken = [turn for turn in results if turn.speaker in clients]
+    summary = summarise(
+        results, spoken, exchange_flags(results, clients), reading, _speaker_notes(list(speakers.values()))
+    )
     return TranscriptResult(
         summary=summary,
         speakers=list(speakers.values()),
@@ -56,26 +57,17 @@ def compare_frames(result: TranscriptResult, frames: Sequence[SeenFrame] | None,
             notes.append("No frame showed the client's face while the client was speaking.")
 
 
-def analyse_journal(entries: Sequence[tuple[datetime.datetime, str]], readings: Sequence[TextResult]) -> JournalResult:
+def analyse_journal(entries: Sequence[tuple[datetime.datetime, str]], reading: Reading) -> JournalResult:
     results = [
-        EntryResult(**vars(reading), index=index, date=when.date(), text=text, counted=_says_something(text, reading))
-        for index, ((when, text), reading) in enumerate(zip(entries, readings, strict=True))
+        EntryResult(**vars(read), index=index, date=when.date(), text=text, counted=_says_something(text, read))
+        for index, ((when, text), read) in enumerate(zip(entries, reading.results, strict=True))
     ]
-    return JournalResult(summary=summarise(results), shifts=find_shifts(results), entries=results)
+    summary = summarise(results, results, entry_flags(results), reading)
+    return JournalResult(summary=summary, shifts=find_shifts(results), entries=results)
 
 
-def _says_something(text: str, reading: TextResult) -> bool:
-    return not is_filler(text) and not is_foreign(text, reading)
-
-
-def _replies(turns: Sequence[TurnResult]) -> list[int | None]:
-    """For each turn, the next one by someone else."""
-    replies: list[int | None] = [None] * len(turns)
-    for index in reversed(range(len(turns) - 1)):
-        # With no names to go by, the next turn may well be someone else's.
-        changes = turns[index + 1].speaker != turns[index].speaker or turns[index].speaker == UNNAMED
-        replies[index] = index + 1 if changes else replies[index + 1]
-    return replies
+def _says_something(text: str, read: TextResult) -> bool:
+    return any(is_own(text, sentence) and not sentence.courtesy for sentence in read.sentences)
 
 
 def _speaker_notes(speakers: Sequence[Speaker]) -> list[str]:

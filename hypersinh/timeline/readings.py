@@ -3,10 +3,10 @@
 import re
 
 from hypersinh.results import SentenceResult, TextResult
-from hypersinh.text.language import is_english
+from hypersinh.text.markup import blank_marks
 from hypersinh.text.pooling import SIDES
 
-SENTIMENT, EMOTION, TOPIC = "sentiment", "emotion", "topic"
+SENTIMENT, EMOTION = "sentiment", "emotion"
 FULL_THOUGHT = 12  # different words
 
 Read = TextResult | SentenceResult
@@ -14,26 +14,32 @@ Read = TextResult | SentenceResult
 # Sounds and courtesies that keep a conversation going, and say nothing about the speaker.
 _FILLER = re.compile(
     r"\b(?:m+|m*h+m+|u+h*m*|h?uh|e+rm?|[aeo]+h+|yeah?|ye[sp]|yup|no|nope|nah|ok(?:ay)?|(?:all ?)?right|sure|so|well"
-    r"|and|but|like|i see|i mean|you know|you too|hi|hello|hey|(?:good)?bye|thanks|thank you(?: (?:so|very) much)?)\b"
-    r"|\[[^\[\]]{1,40}\]",
+    r"|and|but|like|i see|i mean|you know|you too|hi|hello|hey|(?:good)?bye|thanks|thank you(?: (?:so|very) much)?)\b",
     re.IGNORECASE,
 )
+_HESITATION = re.compile(r"\b(?:h*m+|u+h*m*(?!-)|e+rm?|[aeo]+h+|i mean|i|so|well|like|you know)\b(?!-h)", re.IGNORECASE)
 _MARKS = re.compile(r"[\s.,!?…'\"“”’()\-–—]*")
 
 
 def is_filler(text: str) -> bool:
     """is_filler("Mm-hmm. [laughs] Yeah, okay.")  # True"""
-    return bool(_MARKS.fullmatch(_FILLER.sub("", text)))
+    return bool(_MARKS.fullmatch(_FILLER.sub("", blank_marks(text))))
+
+
+def is_hesitation(text: str) -> bool:
+    """Whether it puts an answer off, as "Um." and "[pause]" do. "Yes." and "Mm-hmm." are answers."""
+    return bool(_MARKS.fullmatch(_HESITATION.sub("", blank_marks(text))))
+
+
+def is_own(text: str, read: SentenceResult) -> bool:
+    """Whether a sentence is the writer's own, was read, and is more than a filler."""
+    return not (read.unread or read.quoted or is_filler(text[read.start : read.end]))
 
 
 def fullness(text: str) -> float:
     """From 0 to 1. A few words, a question or a sentence that breaks off say little when quoted alone."""
     whole = not text.startswith(("-", "–", "—")) and not text.endswith(("-", "–", "—", "?"))
     return min(1, len(set(text.lower().split())) / FULL_THOUGHT) * (1 if whole else 0.6)
-
-
-def is_foreign(text: str, read: Read) -> bool:
-    return all(prediction.uncertain for prediction in read.predictions.values()) and not is_english(text)
 
 
 def labels_of(read: Read, model: str) -> list[str]:

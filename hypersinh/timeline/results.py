@@ -3,7 +3,7 @@
 import datetime
 from typing import Annotated, Literal
 
-from hypersinh.results import OMIT_IF_NONE, Result, TextResult
+from hypersinh.results import OMIT_IF_NONE, Certainty, Result, TextResult
 
 Side = Literal["negative", "positive"]
 
@@ -14,7 +14,7 @@ class Passage(TextResult):
     index: int
     text: str
     counted: bool
-    """Whether it feeds the summary and the shifts: the client's own words, in English, and more than fillers."""
+    """Whether it feeds the shifts: the client's own words, in English, and more than fillers or courtesies."""
 
 
 class TurnResult(Passage):
@@ -64,11 +64,14 @@ class Theme(Result):
 
 
 class Flag(Result):
-    """A passage tagged self-harm or abuse, whoever spoke it. It is a prompt to read, not an assessment of risk."""
+    """Words about self-harm, abuse or harm to others, whoever spoke them. A prompt to read, not a risk assessment."""
 
     index: int
     labels: list[str]
+    certainty: Certainty
     sentences: list[int]
+    exchange: list[int]
+    """The turns to read with it, through the client's answer. Later flags among them are part of this one."""
     reply: Annotated[int | None, OMIT_IF_NONE] = None
     """The next turn by someone else."""
 
@@ -76,10 +79,13 @@ class Flag(Result):
 class Summary(Result):
     flagged: list[Flag]
     """To be read first. An empty list never means that someone is safe."""
+    unread: list[Quotation]
+    """Sentences that no model could read, and so were not screened for flags."""
     sentiment: Annotated[Balance | None, OMIT_IF_NONE] = None
     topics: list[Theme]
-    """Most frequent first."""
+    """The main one first."""
     emotions: list[Theme]
+    """The most telling first."""
     quotations: list[Quotation]
     """The most telling sentences, in order."""
     notes: list[str]

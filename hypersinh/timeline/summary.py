@@ -1,26 +1,18 @@
-"""Sums up the client's sentences, and picks out the passages to read first."""
+"""Sums up the client's sentences."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hypersinh.results import SentenceResult, TextResult
+from hypersinh.inference.flags import READ_FIRST, TOPIC
+from hypersinh.inference.texts import Reading
+from hypersinh.results import SentenceResult
 from hypersinh.text.pooling import NEUTRAL
-from hypersinh.timeline.readings import (
-    EMOTION,
-    SENTIMENT,
-    TOPIC,
-    fullness,
-    has_tone,
-    is_filler,
-    is_foreign,
-    labels_of,
-    score_of,
-    tone_of,
-)
+from hypersinh.timeline.readings import EMOTION, SENTIMENT, fullness, has_tone, is_own, labels_of, score_of, tone_of
 from hypersinh.timeline.results import Balance, Flag, Passage, Quotation, Summary, Theme
 
-READ_FIRST = ("self-harm", "abuse")
+CONVERSATIONAL = ("approval", "admiration", "caring", "curiosity", "gratitude", "realization")
+"""Any conversation is full of these, so in a summary they follow the emotions that tell one client from another."""
 QUOTATIONS = 4
 TELLING_FROM = 0.35
 
@@ -30,40 +22,35 @@ class Sentence(NamedTuple):
     read: SentenceResult
 
 
-def summarise(passages: Sequence[Passage], notes: Sequence[str] = ()) -> Summary:
-    sentences = [
-        Sentence(Quotation(index=passage.index, sentence=number, text=text), read)
-        for passage in passages
-        if passage.counted
-        for number, read in enumerate(passage.sentences)
-        if not is_filler(text := passage.text[read.start : read.end])
-    ]
-    flagged = [
-        Flag(index=passage.index, labels=list(found), sentences=sorted(set().union(*found.values())))
-        for passage in passages
-        if (found := flagged_sentences(passage))
-    ]
-    topics = _themes(sentences, TOPIC)
-    quoted = {(flag.index, number) for flag in flagged for number in flag.sentences}
+def summarise(
+    passages: Sequence[Passage],
+    clients_passages: Sequence[Passage],
+    flagged: list[Flag],
+    reading: Reading,
+    notes: Sequence[str] = (),
+) -> Summary:
+    own = [s for passage in clients_passages for s in _sentences(passage) if is_own(passage.text, s.read)]
+    felt = [sentence for sentence in own if not sentence.read.courtesy]
+    topics = _themes(own, TOPIC, reading)
+    quoted = {(p.index, number) for p in passages for flag in p.flags or () for number in flag.sentences}
     quoted |= {(topic.quotation.index, topic.quotation.sentence) for topic in topics}
+    unread = [passage for passage in passages if any(read.unread for read in passage.sentences)]
     return Summary(
         flagged=flagged,
-        sentiment=_balance(sentences),
+        unread=[sentence.quotation for passage in unread for sentence in _sentences(passage) if sentence.read.unread],
+        sentiment=_balance(felt),
         topics=topics,
-        emotions=_themes(sentences, EMOTION),
-        quotations=_most_telling(sentences, quoted),
-        notes=[*notes, *_notes(passages)],
+        emotions=sorted(_themes(felt, EMOTION, reading), key=lambda theme: theme.label in CONVERSATIONAL),
+        quotations=_most_telling(felt, quoted),
+        notes=[*notes, *_notes(passages, len(unread))],
     )
 
 
-def flagged_sentences(result: TextResult) -> dict[str, list[int]]:
-    """For each topic to read first that the text has, the sentences behind it."""
-    found = {}
-    for label in READ_FIRST:
-        numbers = [number for number, read in enumerate(result.sentences) if label in labels_of(read, TOPIC)]
-        if numbers or label in labels_of(result, TOPIC):
-            found[label] = numbers or list(range(len(result.sentences)))
-    return found
+def _sentences(passage: Passage) -> list[Sentence]:
+    return [
+        Sentence(Quotation(index=passage.index, sentence=number, text=passage.text[read.start : read.end]), read)
+        for number, read in enumerate(passage.sentences)
+    ]
 
 
 def _balance(sentences: Sequence[Sentence]) -> Balance | None:
@@ -73,20 +60,25 @@ def _balance(sentences: Sequence[Sentence]) -> Balance | None:
     return Balance(negative=counts["negative"], neutral=counts[NEUTRAL], positive=counts["positive"])
 
 
-def _themes(sentences: Sequence[Sentence], model: str) -> list[Theme]:
+def _themes(sentences: Sequence[Sentence], model: str, reading: Reading) -> list[Theme]:
     by_label: dict[str, list[Sentence]] = defaultdict(list)
     for sentence in sentences:
         for label in labels_of(sentence.read, model):
-            if label != NEUTRAL:
-                by_label[label].append(sentence)
-
-    def weight(label: str) -> tuple[int, float]:
-        return len(by_label[label]), sum(score_of(sentence.read, model, label) for sentence in by_label[label])
+            by_label[label].append(sentence)
+    overall = reading.overall(model, ((s.quotation.index, s.quotation.sentence) for s in sentences))
+    if overall:
+        # An emotion that recurs is worth listing even where the text as a whole has another.
+        recurring = [label for label, found in by_label.items() if len(found) > 1] if model == EMOTION else []
+        ranked = sorted(
+            {*(overall.labels or ()), *recurring}, key=lambda label: (-(overall.scores or {})[label], label)
+        )
+    else:
+        ranked = _by_frequency(by_label, model)
 
     themes: list[Theme] = []
-    for label in sorted(by_label, key=weight, reverse=True):
-        found = by_label[label]
-        if len(found) > 1 or not found[0].read.predictions[model].uncertain:  # one doubtful sentence is no theme
+    for label in ranked:
+        if label != NEUTRAL:
+            found = by_label[label] or [max(sentences, key=lambda sentence: score_of(sentence.read, model, label))]
             themes.append(
                 Theme(
                     label=label,
@@ -97,6 +89,16 @@ def _themes(sentences: Sequence[Sentence], model: str) -> list[Theme]:
                 )
             )
     return themes
+
+
+def _by_frequency(by_label: Mapping[str, Sequence[Sentence]], model: str) -> list[str]:
+    """For a model that has not learnt to read a whole text. One doubtful sentence is no theme."""
+    weights = {
+        label: (len(found), sum(score_of(sentence.read, model, label) for sentence in found))
+        for label, found in by_label.items()
+        if len(found) > 1 or not found[0].read.predictions[model].uncertain
+    }
+    return sorted(weights, key=weights.__getitem__, reverse=True)
 
 
 def _typical(sentences: Sequence[Sentence], model: str, label: str, used: set[str]) -> Quotation:
@@ -147,20 +149,15 @@ def _novelty(sentence: Sentence, chosen: Sentence) -> float:
     return (0.4 if same_passage else 1) * (0.8 if same_side else 1)
 
 
-def _notes(passages: Sequence[Passage]) -> list[str]:
+def _notes(passages: Sequence[Passage], unread: int) -> list[str]:
     first, notes = passages[0], []
     if first.unavailable:
         notes.append(f"These models are broken, and read nothing: {', '.join(first.unavailable)}.")
-    if not can_flag(first):
-        notes.append("No topic model looked for passages about self-harm or abuse.")
-    if foreign := sum(is_foreign(passage.text, passage) for passage in passages):
-        notes.append(
-            f"The models read only English. Passages left out as another language: {foreign:,} of {len(passages):,}."
-        )
+    if first.flags is None:
+        notes.append("No topic model looked for passages about self-harm, abuse or harm to others.")
+    if unread:
+        notes.append(f"The models read only English. Passages with another language: {unread:,} of {len(passages):,}.")
+    quotes = (read for passage in passages for read in passage.sentences if read.quoted)
+    if any(label in READ_FIRST for read in quotes for label in labels_of(read, TOPIC)):
+        notes.append("Lines quoted from an earlier message touch on harm. They are not counted as the client's words.")
     return notes
-
-
-def can_flag(result: TextResult) -> bool:
-    """Whether a model that knows the topics to read first has read it."""
-    prediction = result.predictions.get(TOPIC)
-    return prediction is not None and all(label in (prediction.scores or {}) for label in READ_FIRST)

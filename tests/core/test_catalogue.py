@@ -143,6 +143,14 @@ def test_a_damaged_pointer_leaves_the_running_version_serving(catalogue, publish
     assert "live.json is damaged" in now(catalogue).problems["mood"]
 
 
+def test_an_intact_version_serves_if_the_pointer_is_empty_at_the_start(make_catalogue, publish, models_dir):
+    version = publish("mood")
+    (models_dir / "mood" / POINTER_FILE).write_text("")
+    snapshot = make_catalogue().snapshot()
+    assert snapshot.get("mood").version == version
+    assert "live.json is damaged" in snapshot.problems["mood"]
+
+
 def test_a_deleted_model_goes(catalogue, publish, models_dir):
     publish("mood")
     assert list(now(catalogue).models) == ["mood"]

@@ -45,7 +45,6 @@ def test_passages_to_read_first_come_first(analyser):
     text = Parsed(render(analyser.transcript(EXAMPLES / "session.vtt"))).text
     places = [text.index(words) for words in ("Read these first", "ending your life?", "Once or twice.", "Timeline")]
     assert places == sorted(places)
-    assert "reply to words about self-harm" in text[text.index("The whole transcript") :]
 
 
 def test_a_reply_that_is_flagged_too_is_shown_once(analyser):

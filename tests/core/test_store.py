@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,13 @@ from hypersinh.errors import BrokenModelError, InputError, UnknownModelError
 from hypersinh.store.folders import ENCODERS, POINTER_FILE, Store, encoder_checksum
 from hypersinh.store.manifest import ENCODER_FILES, EncoderFeatures
 from tests.support import tiny_models
+
+
+def rewrite(version, change):
+    file = version.folder / "manifest.json"
+    fields = json.loads(file.read_bytes())
+    change(fields)
+    file.write_text(json.dumps(fields))
 
 
 @pytest.fixture
@@ -150,8 +158,34 @@ def test_a_truncated_file_is_named_and_cannot_go_live(store, publish, file):
 
 
 def test_a_later_format_is_refused(store, publish):
+    version = publish("mood")
+    rewrite(version, lambda fields: fields.update(format_version=3))
     with pytest.raises(BrokenModelError, match="newer release"):
-        publish("mood", format_version=2)
+        store.verify(version)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda fields: fields["thresholds"].update(money=0.9),
+        lambda fields: fields["labels"].reverse(),
+        lambda fields: fields.pop("checksum"),
+        lambda fields: fields.update(format_version=1),
+    ],
+)
+def test_a_changed_manifest_is_broken(store, publish, change):
+    first, second = publish("worry"), publish("worry")
+    rewrite(second, change)
+    with pytest.raises(BrokenModelError, match=r"manifest\.json is unreadable, damaged"):
+        store.verify(second)
+    assert store.live("worry") == first
+
+
+@pytest.mark.parametrize(("threshold", "opens"), [(0.578, True), (1.578, False)])
+def test_a_format_1_manifest_is_held_to_its_ranges(store, publish, threshold, opens):
+    version = publish("worry")
+    rewrite(version, lambda f: (f.pop("checksum"), f.update(format_version=1), f["thresholds"].update(money=threshold)))
+    assert (store.live("worry") == version) == opens
 
 
 def test_use_mends_a_damaged_pointer(store, publish, models_dir):
