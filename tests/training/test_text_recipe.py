@@ -1,96 +1,113 @@
+"""The text recipe at a tiny size. Model-written examples stand in for the public sets."""
+
+import csv
+import gzip
 import hashlib
-from collections import Counter
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from pytest import approx
 
+from hypersinh import Analyser
 from hypersinh.errors import InputError
-from hypersinh.store.folders import SHIPPED
-from hypersinh.text.encoder import MAX_TOKENS, Encoder
-from hypersinh.training.recipes.text.documents import CORPUS, Document, read_columns, read_documents, written_examples
-from hypersinh.training.recipes.text.export import export_encoder
-from hypersinh.training.recipes.text.fine_tuning import label_loss
-from hypersinh.training.recipes.text.labels import COLUMN, LABELS, WIDTH
-from hypersinh.training.recipes.text.lessons import sentence_lessons
-from hypersinh.training.recipes.text.packing import EMPTY, SLOTS, pack
-from hypersinh.training.recipes.text.transformer import Pretrained, Transformer
-from hypersinh.training.recipes.text.variations import vary
+from hypersinh.store.folders import Store
+from hypersinh.training.recipes.text import recipe
+from hypersinh.training.recipes.text.documents import CORPUS, read_corpus, read_rows
+from hypersinh.training.recipes.text.labels import COLUMN, LABELS, targets_of
+from hypersinh.training.recipes.text.transformer import EMPTY, pack
+
+SIDES = ("train", "train", "train", "validation", "check")
 
 
-@pytest.fixture(scope="module")
-def tiny_encoder():
-    random, width = np.random.default_rng(0), 128
-    shapes = {"words": (30_522, width), "positions": (MAX_TOKENS, width)}
-    dense = ["attention.self.query", "attention.self.key", "attention.self.value", "attention.output.dense"]
-    for name in [*dense, "intermediate.dense", "output.dense"]:
-        shapes |= {f"encoder.layer.0.{name}.weight": (width, width), f"encoder.layer.0.{name}.bias": (width,)}
-    for name in ("embeddings", "encoder.layer.0.attention.output", "encoder.layer.0.output"):
-        shapes |= {f"{name}.LayerNorm.weight": (width,), f"{name}.LayerNorm.bias": (width,)}
-    weights = {name: random.normal(0, 0.1, shape).astype(np.float32) for name, shape in shapes.items()}
-    weights |= {name: values + 1 for name, values in weights.items() if name.endswith("LayerNorm.weight")}
-    return Pretrained(weights, 1, 4, 1e-12, next(SHIPPED.glob("_encoders/*/tokenizer.json")))
+def save(file, header, rows):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with (gzip.open if file.suffix == ".gz" else open)(file, "wt", encoding="utf-8", newline="") as stream:
+        csv.writer(stream, delimiter="\t" if file.suffix == ".tsv" else ",").writerows([header.split(), *rows])
 
 
-def test_the_onnx_encoder_agrees_with_keras_on_a_packed_row(tiny_encoder, tmp_path):
-    export_encoder(tiny_encoder, tmp_path)
-    encoder, sentences = Encoder(tmp_path), ["No.", "The bus was late again, so I walked.", "It helped a bit."]
-    packed, _ = next(pack([encoder.tokens(sentence) for sentence in sentences], range(3), rows=1))
-    expected = np.asarray(Transformer(tiny_encoder, SLOTS)(packed))[0, :3]
-    assert encoder.vectors(sentences) == approx(expected, abs=0.05)
+@pytest.fixture
+def data(tmp_path):
+    """A data folder, with a corpus in it whose labels point into its posts."""
+    labels, examples = tmp_path / "corpus", read_rows(CORPUS / "train" / "disclosures.tsv")[::24]
+    posts, texts, spans = [], [], []
+    for number, (first, second) in enumerate(zip(examples[::2], examples[1::2], strict=False)):
+        post, edge = f"{first['text']}\n\n{second['text']}", len(first["text"])
+        posts.append([number, post])
+        whole = [first[head] for head in ("sentiment", "emotion", "topic")]
+        texts.append(["rmhd", number, 0, len(post), SIDES[number % 5], "random", "all", *whole])
+        for row, start, end in ((first, 0, edge), (second, edge + 2, len(post))):
+            spans.append(["rmhd", number, start, end, *(row[head] for head in LABELS)])
+    save(labels / "real/texts.tsv", "source id start end side chosen sentences sentiment emotion topic", texts)
+    save(labels / "real/sentences.tsv", "source id start end sentiment emotion topic talk", spans)
+    (labels / "dialogues").mkdir()
+    dialogues = (CORPUS / "dialogues/disclosures.tsv").read_text(encoding="utf-8").partition("\n41\t")[0]
+    (labels / "dialogues/disclosures.tsv").write_text(dialogues + "\n", encoding="utf-8")
+
+    save(tmp_path / "text/rmhd.csv.gz", "id text", posts)
+    for name in ("cssrs500", "counselchat", "ami", "sad", "lemotif", "xed"):
+        save(tmp_path / f"text/{name}.csv.gz", "text", [])
+    comments = [[row["text"], row["emotion"]] for row in read_rows(CORPUS / "train" / "memories.tsv")[:90]]
+    for part, name in enumerate(("train", "dev", "test")):
+        save(tmp_path / f"text/goemotions/{name}.csv.gz", "text labels", comments[part::3])
+    shutil.copytree(Path(__file__).parent / "format_1/_encoders", tmp_path / "text/start/_encoders")
+    return tmp_path
 
 
-@given(st.lists(st.integers(2, 200), min_size=1, max_size=80))
-def test_packing_keeps_every_text_once(lengths):
-    tokens = [[text + 1] * length for text, length in enumerate(lengths)]
-    found = Counter()
-    for packed, members in pack(tokens, range(len(tokens)), rows=2):
-        for row, slot in np.argwhere(members != EMPTY):
-            found.update(packed[row, packed[row, :, 2] == slot, 0].tolist())
-    assert found == {text + 1: min(length, MAX_TOKENS) for text, length in enumerate(lengths)}
+@pytest.mark.filterwarnings("ignore:y_pred contains classes", "ignore:A single label")
+def test_it_builds_four_models_that_the_analyser_serves(data, models_dir):
+    store, work = Store(models_dir), data / "work"
+    work.mkdir()
+    for version in recipe.build(data, data / "corpus", work, store, threads=1):
+        store.use(version)
+        assert "With ReLU" in (version.folder / "card.md").read_text(encoding="utf-8")
+
+    text = "It rained all day. We stayed in."
+    result, by_keras = (Analyser(engine=engine).text(text, list(LABELS)) for engine in ("onnx", "keras"))
+    for name, labels in LABELS.items():
+        assert (result.predictions[name].source, list(result.predictions[name].scores)) == ("user", labels)
+        assert result.predictions[name].scores == pytest.approx(by_keras.predictions[name].scores, abs=1e-4)
+    assert store.live("topic").manifest().stages == ["context", "pooling"]
 
 
-def test_a_label_that_was_not_asked_costs_nothing():
-    document = Document("", "sad", "train").label("topic", ["work"], ["work", "money"])
-    assert float(label_loss(document.targets, document.trust, np.zeros(WIDTH, np.float32))) == approx(2 * np.log(2))
+def test_no_held_out_post_is_learnt(data):
+    corpus = read_corpus(data, data / "corpus")
+    held_out = {s.text for d in corpus.documents if d.source == "rmhd" and d.side != "train" for s in d.sentences}
+    assert held_out and not held_out & {example.text for example in corpus.side("train").examples}
 
 
-def test_a_documents_label_goes_to_its_likeliest_sentence():
-    document = Document("It rained. My boss rang.", "sad", "train").label("topic", ["work"], ["work"])
-    work, taught = COLUMN["topic", "work"], np.zeros((2, WIDTH))
-    taught[:, work] = 0.1, 0.5
-    assert sentence_lessons([document], taught).targets[:, work] == approx([0.1, 0.7])
-    assert sentence_lessons([document], taught, withheld="sad").targets[:, work] == approx([0.1, 0.5])
+def test_a_set_in_another_form_is_named(data):
+    save(data / "text/rmhd.csv.gz", "id text", [[0, "Short."]])
+    with pytest.raises(InputError, match="rmhd lacks text 0"):
+        read_corpus(data, data / "corpus")
 
 
-def test_variations_are_new_and_repeatable():
-    seeds = ["the fear has gone away", "the joy has come back", "my sleep has got worse"]
-    made = vary(seeds, seeds, 100)
-    assert "the fear has come back" in made
-    assert made == vary(seeds, seeds, 100)
-    assert not set(made) & set(seeds)
+def test_marks_become_targets_and_an_unasked_model_has_none():
+    row = targets_of({"topic": ["work", "abuse?", "self-harm^"], "sentiment": ["mixed"]}, in_context=0.2)
+    given = [row[COLUMN["topic", label]] for label in ("work", "abuse", "self-harm", "sleep")]
+    assert given == pytest.approx([1, 0.45, 0.2, 0])
+    assert np.isnan(row[[COLUMN["sentiment", "neutral"], COLUMN["emotion", "joy"]]]).all()
 
 
-def test_written_examples_use_only_our_labels():
+def test_packing_places_every_text_once_and_whole():
+    tokens = [[number] * length for number, length in enumerate(np.random.default_rng(0).integers(2, 60, 200))]
+    found = {}
+    for packed, members in pack(tokens, range(len(tokens)), rows=5):
+        for row, slot in zip(*np.nonzero(members != EMPTY), strict=True):
+            assert members[row, slot] not in found
+            found[members[row, slot]] = packed[row, packed[row, :, 2] == slot, 0].tolist()
+    assert found == dict(enumerate(tokens))
+
+
+def test_the_corpus_holds_only_known_labels_and_no_real_words():
     for file in CORPUS.glob("*/*.tsv"):
-        for row in read_columns(file, *LABELS):
-            for head, cell in zip(LABELS, row, strict=True):
-                assert set(cell.split("|")) <= {*LABELS[head], "-"}, file.name
+        rows = read_rows(file)
+        assert ("text" in rows[0]) == (file.parent.name != "real")
+        for head in LABELS.keys() & rows[0].keys():
+            given = {label.rstrip("?^") for row in rows for label in row[head].split("|")}
+            assert given <= {*LABELS[head], "-", "mixed"}, file.name
 
 
 def test_the_check_set_is_never_edited():
-    texts = [(example.text, example.targets.tolist()) for example in written_examples("check")]
-    assert hashlib.sha256(repr(texts).encode()).hexdigest()[:16] == "0ceb3898fa76b783"
-
-
-def test_no_held_out_text_is_trained_on(shared_data):
-    documents = read_documents(shared_data)
-    train = {document.text.casefold() for document in documents if document.side == "train"}
-    assert train.isdisjoint(document.text.casefold() for document in documents if document.side != "train")
-
-
-def test_a_missing_set_is_named_with_its_source(tmp_path):
-    with pytest.raises(InputError, match=r"goemotions is missing.*google-research"):
-        read_documents(tmp_path)
+    content = b"".join(file.read_bytes() for file in sorted((CORPUS / "check").glob("*.tsv")))
+    assert hashlib.sha256(content).hexdigest()[:16] == "32417496a87f812f"

@@ -28,7 +28,7 @@ def activate(values: Tensor, name: Activation) -> Tensor:
 def suits_xla(network: Any) -> bool:
     """On a CPU, TensorFlow's own convolutions are two to three times as fast as XLA's."""
     if keras.backend.backend() != "tensorflow":
-        return True
+        return bool(keras.backend.backend() == "jax")  # PyTorch's compiler takes longer than it saves
     import tensorflow
 
     convolves = any(isinstance(layer, layers.Conv2D) for layer in network.layers)

@@ -3,15 +3,16 @@
 import logging
 import warnings
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 import numpy as np
 
+from hypersinh.arrays import Array
 from hypersinh.engines import KerasNetwork, OnnxNetwork
 from hypersinh.errors import InputError, TrainingError
 from hypersinh.store.folders import ENCODERS, Store, Version, check_name
-from hypersinh.store.manifest import CARD_FILE, KERAS_FILE, ONNX_FILE
+from hypersinh.store.manifest import CARD_FILE
 
 from ..console import say
 from .drafts import Draft
@@ -35,19 +36,27 @@ def check_writable(store: Store, name: str) -> None:
 
 def publish(store: Store, name: str, draft: Draft) -> Version:
     """Store a draft as the next version of `name`. It does not go live."""
+    files = {**network_files(draft.network, draft.sample), **draft.files, CARD_FILE: draft.card(name).encode()}
     with store.staging() as folder:
-        draft.network.save(folder / KERAS_FILE)
-        export_onnx(draft.network, folder / ONNX_FILE)
-        original, copy = KerasNetwork(folder / KERAS_FILE)(draft.sample), OnnxNetwork(folder / ONNX_FILE)(draft.sample)
-        if not np.isfinite(original).all():
-            raise TrainingError("The model gives scores that are not numbers, so it was not published.")
-        if (gap := np.abs(original - copy).max()) > TOLERANCE * max(1, np.abs(original).max()) or np.isnan(gap):
-            raise TrainingError(f"The model's ONNX copy differs from it by {gap:.2g}, so it was not published.")
-        for file, content in {**draft.files, CARD_FILE: draft.card(name).encode()}.items():
+        for file, content in files.items():
             (folder / file).write_bytes(content)
         version = store.publish(name, folder, draft.manifest)
     say(f"Saved {version}, with its card, in {version.folder}")
     return version
+
+
+def network_files(network: Any, sample: Array, stem: str = "model") -> dict[str, bytes]:
+    """A network's Keras file and its ONNX copy, by name, once the two agree on `sample`."""
+    with TemporaryDirectory() as folder:
+        keras_file, onnx_file = Path(folder, f"{stem}.keras"), Path(folder, f"{stem}.onnx")
+        network.save(keras_file)
+        export_onnx(network, onnx_file)
+        original, copy = KerasNetwork(keras_file)(sample), OnnxNetwork(onnx_file)(sample)
+        if not np.isfinite(original).all():
+            raise TrainingError("The model gives scores that are not numbers, so it was not published.")
+        if (gap := np.abs(original - copy).max()) > TOLERANCE * max(1, np.abs(original).max()) or np.isnan(gap):
+            raise TrainingError(f"The model's ONNX copy differs from it by {gap:.2g}, so it was not published.")
+        return {file.name: file.read_bytes() for file in (keras_file, onnx_file)}
 
 
 def go_live(store: Store, version: Version) -> bool:

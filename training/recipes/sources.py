@@ -69,3 +69,14 @@ CSSRS = Source(
     "CC BY",
     "Zenodo record 2667859",
 )
+RMHD = Source(
+    "Reddit Mental Health Dataset",
+    "text/rmhd.csv.gz",
+    "Low et al. 2020",
+    "PDDL 1.0; re-use is subject to Reddit's API terms",
+    "github.com/danielmlow/reddit",
+)
+AMI = Source("AMI Meeting Corpus", "text/ami.csv.gz", "Carletta et al. 2005", "CC BY 4.0", "github.com/Yale-LILY/QMSum")
+FIRST_MODELS = Source(
+    "The text models of hypersinh 0.1.0", "text/start", "This project", "Apache-2.0", "models/ at commit 38557c5"
+)

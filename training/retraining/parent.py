@@ -31,9 +31,9 @@ class Parent:
         self.model, folder = model, model.version.folder
         self.readout = Readout(load_keras(folder / KERAS_FILE), model.manifest)
         self.memory = None if other_labels else Memory.load(folder)
-        carried = () if other_labels else (REPLAY_FILE, CHECK_FILE)
+        carried = () if other_labels else (REPLAY_FILE, CHECK_FILE, *model.manifest.stage_files)
         self.carried = {name: folder / name for name in carried if (folder / name).exists()}
-        """The files of shipped examples, which the next version inherits."""
+        """The files of shipped examples and of stages, which the next version inherits."""
         if other_labels:
             self.readout.reset(other_labels)
 

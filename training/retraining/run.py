@@ -156,7 +156,9 @@ def _next_manifest(parent: Model, examples: Examples[Any], *, relabel: bool) -> 
         news = f" New labels: {listed(added)}." if added else ""
         say(f"Correcting {parent.version} with {len(examples):,} rows.{news}")
     return Manifest(
-        **old.model_dump(include={"input", "preparation", "unit", "uncertain_below"}),
+        **old.model_dump(
+            include={"input", "preparation", "unit", "uncertain_below", "stages", "pooled_labels", "flags"}
+        ),
         task=task,
         labels=labels,
         thresholds=old.thresholds | dict.fromkeys(added if task == "multilabel" else [], NEW_THRESHOLD),

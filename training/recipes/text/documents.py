@@ -1,155 +1,184 @@
-"""Maps each data set's own labels onto ours. A label that a set never asked about stays masked."""
+"""Joins the project's labels to the public texts that they point into, and reads the model-written examples."""
 
-from collections.abc import Collection, Iterator
+import csv
+import gzip
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
+from itertools import groupby
 from pathlib import Path
-from typing import Literal, Self
+from typing import NamedTuple
 from zlib import crc32
 
-import numpy as np
-
-from hypersinh.arrays import Floats
-from hypersinh.readers.tables import open_table
+from hypersinh.errors import InputError
+from hypersinh.text.sentences import split_sentences
 from hypersinh.text.words import split_words
 
 from .. import sources
-from .labels import COLUMN, LABELS, SELF_HARM, WIDTH
-
-Side = Literal["train", "validation", "test"]
+from .labels import LABELS, Labels
 
 CORPUS = Path(str(files("hypersinh.training") / "corpus"))
-WRITTEN = "written"
-SOURCES = (sources.GOEMOTIONS, sources.COUNSELCHAT, sources.SAD, sources.LEMOTIF, sources.XED, sources.CSSRS)
+WRITTEN, DIALOGUE, GOEMOTIONS = "written", "dialogue", "goemotions"
+SOURCES = {
+    "rmhd": sources.RMHD,
+    "cssrs500": sources.CSSRS,
+    "counselchat": sources.COUNSELCHAT,
+    "ami": sources.AMI,
+    "sad": sources.SAD,
+    "lemotif": sources.LEMOTIF,
+    "xed": sources.XED,
+    GOEMOTIONS: sources.GOEMOTIONS,
+}
+LONGEST_CELL = 10**7  # characters
 
-# Trust in a label that we derive or assume, where a rater's own label is 1.
-DERIVED, ASSUMED = 0.4, 0.1
-PLEASANT = {
-    "admiration", "amusement", "excitement", "gratitude", "joy", "love", "optimism", "pride", "relief",
-    "happy", "satisfied", "calm", "proud", "excited",
-}  # fmt: skip
-UNPLEASANT = {
-    "anger", "annoyance", "disappointment", "disgust", "embarrassment", "fear", "grief", "nervousness", "sadness",
-    "frustrated", "anxious", "bored", "sad", "angry", "disgusted", "afraid", "ashamed", "awkward", "jealous",
-}  # fmt: skip
-SAD_TOPICS = {"Work": "work", "School": "school", "Financial Problem": "money"}
-LEMOTIF_TOPICS = {"work": "work", "sleep": "sleep", "friends": "friendship", "school": "school", "health": "health"}
-COUNSELCHAT_TOPICS = {
-    "addiction": "addiction", "substance-abuse": "addiction", "anger-management": "anger", "anxiety": "anxiety",
-    "depression": "depression", "domestic-violence": "abuse", "eating-disorders": "eating",
-    "family-conflict": "family", "grief-and-loss": "grief", "lgbtq": "identity", "parenting": "parenting",
-    "relationships": "relationship", "marriage": "relationship", "relationship-dissolution": "relationship",
-    "self-esteem": "self-esteem", "self-harm": "self-harm", "sleep-improvement": "sleep", "trauma": "trauma",
-    "workplace-relationships": "work", "career-counseling": "work",
-}  # fmt: skip
+Row = dict[str, str]
 
 
-@dataclass
-class Document:
+class Example(NamedTuple):
+    """A sentence, or a text that is short enough to be learnt as one."""
+
     text: str
+    labels: Labels
     source: str
-    side: Side
+    side: str
+    """`train`, `validation` or `check`."""
     part: str = ""
-    """The file of a written example, or the risk level of a Reddit user."""
-    targets: Floats = field(default_factory=lambda: np.zeros(WIDTH, np.float32))
-    trust: Floats = field(default_factory=lambda: np.zeros(WIDTH, np.float32))
-    """Each target's weight in the loss. 0 means that it was not asked."""
-
-    def label(self, head: str, given: Collection[str], asked: Collection[str] | None = None, trust: float = 1) -> Self:
-        for label in LABELS[head] if asked is None else asked:
-            self.targets[COLUMN[head, label]], self.trust[COLUMN[head, label]] = label in given, trust
-        return self
-
-    def feeling(self, emotions: Collection[str], trust: float) -> Self:
-        """Label the sentiment, if the emotions all point one way."""
-        for sentiment, group in {"positive": PLEASANT, "negative": UNPLEASANT}.items():
-            if group.issuperset(emotions):
-                self.label("sentiment", [sentiment], trust=trust)
-        return self.label("sentiment", ["neutral"], trust=ASSUMED) if set(emotions) == {"neutral"} else self
-
-    def harmless(self, trust: float = ASSUMED) -> Self:
-        return self.label("topic", [], [SELF_HARM], trust)
-
-    def given(self, head: str) -> list[str]:
-        return [label for label in LABELS[head] if self.targets[COLUMN[head, label]]]
+    """A model-written example's file, or who speaks in a dialogue."""
 
 
-def read_documents(data: Path) -> list[Document]:
-    """Every set, less repeats and any training row that is also held out."""
-    paths = [source.locate(data) for source in SOURCES]
-    readers = (_goemotions, _counselchat, _sad, _lemotif, _xed, _cssrs)
-    public = [document for read, path in zip(readers, paths, strict=True) for document in read(path)]
-    documents = [*written_examples("check"), *written_examples("train"), *public]
+@dataclass(frozen=True)
+class Document:
+    """A whole text with its labels, main topic first. A sentence of it that has no labels has no flag."""
+
+    text: str
+    labels: Labels
+    source: str
+    side: str
+    sentences: list[Example] = field(default_factory=list)
+    random: bool = True
+    """False if it was sought out for a rare topic."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    examples: list[Example]
+    documents: list[Document]
+
+    def side(self, side: str) -> "Corpus":
+        return Corpus([e for e in self.examples if e.side == side], [d for d in self.documents if d.side == side])
+
+
+def read_corpus(data: Path, corpus: Path = CORPUS) -> Corpus:
+    """Everything, less repeats and any training example that is also held out."""
+    documents, singles = _real(data, corpus / "real")
+    documents += [document for file in sorted((corpus / "dialogues").glob("*.tsv")) for document in _dialogues(file)]
+    written = [*written_examples(corpus / "check"), *written_examples(corpus / "train")]
+    comments = list(_goemotions(sources.GOEMOTIONS.locate(data)))
+    in_documents = [sentence for document in documents for sentence in document.sentences]
     seen: set[tuple[str, ...]] = set()
     kept = []
-    for document in sorted(documents, key=lambda document: ("test", "validation", "train").index(document.side)):
-        key = tuple(split_words(document.text)) or (document.text,)
-        if document.side == "test" or key not in seen:
-            kept.append(document)
+    for example in sorted([*in_documents, *singles, *written, *comments], key=lambda e: e.side == "train"):
+        key = tuple(split_words(example.text)) or (example.text,)
+        # A short answer's meaning varies with its place, so its repeats are kept.
+        if example.labels and (example.side != "train" or key not in seen or len(key) <= 2):
+            kept.append(example)
         seen.add(key)
-    return kept
+    return Corpus(kept, documents)
 
 
-def written_examples(folder: Literal["train", "heads", "check"]) -> Iterator[Document]:
-    for file in sorted((CORPUS / folder).glob("*.tsv")):
-        for index, (text, *labels) in enumerate(read_columns(file, "text", *LABELS)):
-            side = "test" if folder == "check" else _side(f"{file.stem}{index // 2}", 10)  # a pair stays together
-            document = Document(text, WRITTEN, side, file.stem)
-            for head, given in zip(LABELS, labels, strict=True):
-                document.label(head, given.split("|"))
-            yield document
+def written_examples(folder: Path) -> Iterator[Example]:
+    for file in sorted(folder.glob("*.tsv")):
+        for index, row in enumerate(read_rows(file)):
+            side = "check" if folder.name == "check" else _side(f"{file.stem}{index // 2}")  # a pair stays together
+            yield Example(row["text"], _labels(row), WRITTEN, side, file.stem)
 
 
-def read_columns(file: Path, *columns: str) -> list[list[str]]:
-    with open_table(file, columns) as table:
-        positions = [table.index(column) for column in columns]
-        return [[row.cells[position] for position in positions] for row in table.rows]
+def read_rows(file: Path) -> list[Row]:
+    """Cells exactly as they are stored, since labels point into them by offset."""
+    csv.field_size_limit(LONGEST_CELL)
+    with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8", newline="") as stream:
+        tabbed = csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE)
+        return list(tabbed if file.suffix == ".tsv" else csv.DictReader(stream))
 
 
-def _side(key: str, validation: int, test: int = 0) -> Side:
-    """A fixed side for each key, with these percentages held out."""
-    draw = crc32(key.encode()) % 100
-    return "validation" if draw < validation else "test" if draw < validation + test else "train"
+def _labels(row: Row) -> Labels:
+    return {head: [label for label in row[head].split("|") if label != "-"] for head in LABELS if head in row}
 
 
-def _goemotions(folder: Path) -> Iterator[Document]:
-    sides: dict[str, Side] = {"train": "train", "dev": "validation", "test": "test"}
-    for name, side in sides.items():
-        for text, labels in read_columns(folder / f"{name}.csv.gz", "text", "labels"):
-            emotions = labels.split("|")
-            yield Document(text, "goemotions", side).label("emotion", emotions).feeling(emotions, DERIVED).harmless()
+def _side(key: str) -> str:
+    return "validation" if crc32(key.encode()) % 100 < 10 else "train"
 
 
-def _counselchat(file: Path) -> Iterator[Document]:
-    for title, body, tags in read_columns(file, "title", "text", "topics"):
-        topics = {COUNSELCHAT_TOPICS[tag] for tag in tags.split("|") if tag in COUNSELCHAT_TOPICS}
-        # The site's tags are few, so a missing one says nothing.
-        yield Document(f"{title}\n\n{body}", "counselchat", _side(title, 15)).label("topic", topics, topics, DERIVED)
+def _goemotions(folder: Path) -> Iterator[Example]:
+    for name, side in {"train": "train", "dev": "validation", "test": "check"}.items():
+        for row in read_rows(folder / f"{name}.csv.gz"):
+            yield Example(row["text"], {"emotion": row["labels"].split("|")}, GOEMOTIONS, side)
 
 
-def _sad(file: Path) -> Iterator[Document]:
-    for text, severity, *votes in read_columns(file, "text", "avg_severity", *SAD_TOPICS):
-        shares = dict(zip(SAD_TOPICS.values(), map(float, votes), strict=True))
-        clear = [topic for topic, share in shares.items() if not 0 < share < 0.5]
-        document = Document(text, "sad", _side(text, 8)).harmless()
-        document.label("topic", [topic for topic in clear if shares[topic]], clear)
-        yield document.label("sentiment", ["negative"], trust=DERIVED) if float(severity) >= 4 else document
+def _dialogues(file: Path) -> Iterator[Document]:
+    for number, rows in groupby(read_rows(file), lambda row: row["dialogue"]):
+        *lines, whole = rows
+        side = _side(f"{file.stem}{number}")
+        sentences = [Example(line["text"], _labels(line), DIALOGUE, side, line["speaker"]) for line in lines]
+        yield Document(" ".join(line["text"] for line in lines), _labels(whole), DIALOGUE, side, sentences)
 
 
-def _lemotif(file: Path) -> Iterator[Document]:
-    for text, emotions, tags in read_columns(file, "text", "emotions", "topics"):
-        topics = {LEMOTIF_TOPICS[tag] for tag in tags.split("|") if tag in LEMOTIF_TOPICS}
-        document = Document(text, "lemotif", _side(text, 15, 35)).feeling(emotions.split("|"), 1)
-        yield document.label("topic", topics, topics).harmless(1)
+def _real(data: Path, folder: Path) -> tuple[list[Document], list[Example]]:
+    """The labelled texts, and the labelled sentences that lie in none of them."""
+    texts = {name: _public_texts(name, source.locate(data)) for name, source in SOURCES.items()}
+
+    def whole(row: Row) -> str:
+        text = texts[row["source"]].get(row["id"], "")
+        if int(row["end"]) > len(text):
+            raise InputError(f"{row['source']} lacks text {row['id']}, or has it in another form. See docs/data.md.")
+        return text
+
+    spans: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    for row in read_rows(folder / "sentences.tsv"):
+        spans[row["source"], row["id"]].append(row)
+    documents, used = [], set[int]()
+    for row in read_rows(folder / "texts.tsv"):
+        first, last = int(row["start"]), int(row["end"])
+        text = whole(row)[first:last]
+        inside = [span for span in spans[row["source"], row["id"]] if first <= int(span["start"]) < last]
+        used.update(map(id, inside))
+        sentences = [
+            Example(read, _overlapping(inside, first + start, first + end), row["source"], row["side"])
+            for start, end, read, _ in split_sentences(text)
+        ]
+        documents.append(Document(text, _labels(row), row["source"], row["side"], sentences, row["chosen"] == "random"))
+    singles = [
+        Example(whole(row)[int(row["start"]) : int(row["end"])], _labels(row), row["source"], "train")
+        for rows in spans.values()
+        for row in rows
+        if id(row) not in used
+    ]
+    return documents, singles
 
 
-def _xed(file: Path) -> Iterator[Document]:
-    for text, labels in read_columns(file, "text", "labels"):
-        if split_words(text):
-            yield Document(text, "xed", _side(text, 5)).feeling(labels.split("|"), ASSUMED).harmless()
+def _overlapping(spans: Sequence[Row], start: int, end: int) -> Labels:
+    """A sentence's labels. They are stored by span, so that they outlive a change in how sentences are split."""
+
+    def shares_half(span: Row) -> bool:
+        first, last = int(span["start"]), int(span["end"])
+        return 2 * (min(last, end) - max(first, start)) >= min(last - first, end - start)
+
+    found = sorted(filter(shares_half, spans), key=lambda span: int(span["start"]) - int(span["end"]))
+    if not found:
+        return {}
+    topics = {topic for span in found for topic in _labels(span)["topic"]}
+    return {**_labels(found[0]), "topic": sorted(topics, reverse=True)}  # a plain flag comes last, and so prevails
 
 
-def _cssrs(file: Path) -> Iterator[Document]:
-    # A user's risk level says little about any one sentence, so these are labelled by the teacher alone.
-    for user, text, level in read_columns(file, "id", "text", "label"):
-        yield Document(text, "cssrs", _side(user, 0, 25), level)
+def _public_texts(name: str, path: Path) -> dict[str, str]:
+    """By the set's own ids, or else by row number. A meeting is its turns, one a line."""
+    rows = read_rows(path / "train.csv.gz" if name == GOEMOTIONS else path)
+    if name == "ami":
+        return {key: "\n".join(r["text"] for r in turns) for key, turns in groupby(rows, lambda row: row["meeting"])}
+    return {
+        row.get("id", row.get("sID", str(number))): f"{row['title']}\n\n{row['text']}"
+        if "title" in row
+        else row["text"]
+        for number, row in enumerate(rows)
+    }

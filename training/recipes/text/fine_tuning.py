@@ -1,133 +1,77 @@
-"""Fine-tunes a large teacher on every set's own labels, then the small encoder on what the teacher makes of them."""
+"""Fine-tunes the encoder under all four heads at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
 from keras import ops
-from scipy.special import expit, softmax
-from tokenizers import Tokenizer
 
 from hypersinh.activation import Tensor
 from hypersinh.arrays import Floats
-from hypersinh.text.encoder import MAX_TOKENS
-from hypersinh.text.normalise import normalise
 
-from ...console import track
 from ...fitting.loop import compile_network, fit_epochs, seed_everything
-from ...fitting.networks import vector_network
 from ...options import Hyperparameters
-from .labels import COLUMN, COLUMNS, LABELS, SELF_HARM, TASKS, WIDTH
-from .lessons import Lessons
-from .packing import EMPTY, SLOTS, pack
-from .transformer import Pretrained, Transformer
+from .labels import LABELS, WIDTH
+from .targets import Targets, joint_loss
+from .transformer import EMPTY, ROW_TOKENS, SLOTS, Transformer, Weights, pack
 
-TEACHER = "FacebookAI/roberta-base"
-STUDENT = "sentence-transformers/all-MiniLM-L6-v2"
-
-# A batch's size is in packed rows, each of about seven sentences.
-TEACHER_CHOICES = Hyperparameters(
-    layers=1, units=512, dropout=0.1, weight_decay=0.01, learning_rate=4e-5, batch_size=16, epochs=3, patience=0
-)
-STUDENT_CHOICES = TEACHER_CHOICES._replace(units=256, learning_rate=6e-4, batch_size=32, epochs=3)
+# A batch's size is in packed rows, each of about four sentences.
+CHOICES = Hyperparameters(weight_decay=0.01, learning_rate=1.5e-4, batch_size=20, epochs=3)
 ANCHOR_WEIGHT = 4.0
-"""The cost of moving a mean vector from the pretrained one. Without it, the encoder forgets what users' heads need."""
-READING_ROWS = 64
-RARE_LOGIT = -3.0
-
-LABEL_WEIGHTS = np.ones(WIDTH, np.float32)
-LABEL_WEIGHTS[COLUMNS["sentiment"]] = 3
-LABEL_WEIGHTS[COLUMN["topic", SELF_HARM]] = 5
+"""The cost of moving a mean vector from where it started. Without it, the encoder forgets what users' heads need."""
 
 
-def teacher_scores(
-    pretrained: Pretrained, train: Lessons, validation: Lessons, texts: Sequence[str], folder: Path
-) -> Floats:
-    """Every label's score for each of `texts`."""
-    seed_everything(TEACHER_CHOICES.seed)
-    network = _network(pretrained, TEACHER_CHOICES)
-    tokens = [_tokens(pretrained, part) for part in (train.texts, validation.texts, texts)]
-    _fit(network, train, tokens[0], None, validation, tokens[1], TEACHER_CHOICES, folder / "teacher.npz")
-    logits = _read(network, tokens[2], slice(WIDTH))
-    scores: Floats = expit(logits)
-    scores[:, COLUMNS["sentiment"]] = softmax(logits[:, COLUMNS["sentiment"]], axis=1)
-    return scores.astype(np.float16)
+class Sentences(NamedTuple):
+    tokens: Sequence[list[int]]
+    targets: Targets
 
 
-def tuned_weights(pretrained: Pretrained, train: Lessons, validation: Lessons, folder: Path) -> dict[str, Floats]:
-    """The weights of the student that changed."""
-    seed_everything(STUDENT_CHOICES.seed)
-    network = _network(pretrained, STUDENT_CHOICES)
-    tokens = [_tokens(pretrained, [normalise(text) for text in part.texts]) for part in (train, validation)]
-    anchors = _read(network, tokens[0], slice(WIDTH, None))
-    _fit(network, train, tokens[0], anchors, validation, tokens[1], STUDENT_CHOICES, folder / "student.npz")
-    return {weight.name: weight.numpy().astype(np.float16) for weight in network.layers[1].trainable_weights}
-
-
-def label_loss(targets: Tensor, weights: Tensor, logits: Tensor) -> Tensor:
-    """Cross-entropy for all three heads, summed over the labels that were asked."""
-    first = COLUMNS["sentiment"].stop
-    one_of = -targets[..., :first] * ops.log_softmax(logits[..., :first])
-    any_of = ops.binary_crossentropy(targets[..., first:], logits[..., first:], from_logits=True)
-    return ops.sum(weights * ops.concatenate([one_of, any_of], axis=-1), axis=-1)
-
-
-def _network(pretrained: Pretrained, choices: Hyperparameters) -> Any:
-    """Gives each slot's logits, followed by its mean vector at length 1."""
-    packed = keras.Input((MAX_TOKENS, 3), dtype="int32")
-    vectors = ops.reshape(Transformer(pretrained, SLOTS)(packed), (-1, 2 * pretrained.width))
-    heads = {head: vector_network(2 * pretrained.width, len(labels), choices) for head, labels in LABELS.items()}
-    logits = [network(vectors) + RARE_LOGIT * (TASKS[head] == "multilabel") for head, network in heads.items()]
-    means = vectors[:, : pretrained.width] / pretrained.vector_length
-    return keras.Model(
-        packed, ops.reshape(ops.concatenate([*logits, means], -1), (-1, SLOTS, WIDTH + pretrained.width))
-    )
-
-
-def _loss(expected: Tensor, outputs: Tensor) -> Tensor:
-    loss = label_loss(expected[..., :WIDTH], expected[..., WIDTH : 2 * WIDTH], outputs[..., :WIDTH])
-    if expected.shape[-1] > 2 * WIDTH:
-        # Half the squared distance is 1 - cosine. An empty slot's vectors are both zero.
-        loss += ANCHOR_WEIGHT * ops.sum(ops.square(expected[..., 2 * WIDTH :] - outputs[..., WIDTH:]), axis=-1) / 2
-    return loss
-
-
-def _fit(
-    network: Any,
-    train: Lessons,
-    tokens: list[list[int]],
-    anchors: Floats | None,
-    validation: Lessons,
-    validation_tokens: list[list[int]],
-    choices: Hyperparameters,
+def fine_tune(
+    start: Weights,
+    heads: Mapping[str, Any],
+    train: Sentences,
+    start_vectors: Floats,
+    validation: Sentences,
     checkpoint: Path,
-) -> None:
-    expected = np.hstack([train.targets, train.trust * LABEL_WEIGHTS, *([] if anchors is None else [anchors])])
-    steps = sum(1 for _ in pack(tokens, np.random.default_rng(0).permutation(train.epoch), choices.batch_size))
+) -> Weights:
+    """`heads` are already fitted to `start_vectors`, so that the first steps do not undo what the encoder knows."""
+    choices = CHOICES
+    seed_everything(choices.seed)
+    encoder = Transformer(start)
+    network = _network(encoder, heads)
+    anchors = start_vectors[:, : start.width] / start.vector_length
+    expected = np.hstack([train.targets.values, train.targets.trust, anchors], dtype=np.float32)
+    steps = sum(1 for _ in pack(train.tokens, train.targets.epoch(np.random.default_rng(0)), choices.batch_size))
 
     def batches(random: np.random.Generator) -> Iterator[Any]:
-        order = np.tile(random.permutation(train.epoch), 2)  # packing varies, and each epoch needs `steps` batches
-        for _, (packed, members) in zip(range(steps), pack(tokens, order, choices.batch_size), strict=False):
+        order = np.tile(train.targets.epoch(random), 2)  # an epoch's length varies, and each needs `steps` batches
+        for packed, members in pack(train.tokens, order, choices.batch_size):
             yield packed, expected[members] * (members != EMPTY)[..., None]
 
     def validation_loss() -> float:
-        logits = _read(network, validation_tokens, slice(WIDTH))
-        return float(ops.mean(label_loss(validation.targets, validation.trust * LABEL_WEIGHTS, logits)))
+        logits = np.zeros((len(validation.tokens), WIDTH), np.float32)
+        for packed, members in pack(validation.tokens, range(len(logits)), choices.batch_size):
+            logits[members[members != EMPTY]] = network.predict_on_batch(packed)[members != EMPTY][:, :WIDTH]
+        parts = validation.targets.values, validation.targets.trust, logits
+        return float(ops.mean(joint_loss(*map(ops.convert_to_tensor, parts))))
 
-    compile_network(network, _loss, choices, steps)
-    network.optimizer.global_clipnorm = 1.0
+    compile_network(network, _loss, choices, steps, global_clipnorm=1.0)
     fit_epochs(network, batches, steps, validation_loss, choices, checkpoint)
+    return replace(start, arrays={name: weight.numpy() for name, weight in encoder.named.items()})
 
 
-def _tokens(pretrained: Pretrained, texts: Sequence[str]) -> list[list[int]]:
-    tokenizer = Tokenizer.from_file(str(pretrained.tokenizer_file)).compile()
-    return [tokenizer.encode(text, padding=None, truncation=None).ids for text in texts]
+def _network(encoder: Transformer, heads: Mapping[str, Any]) -> Any:
+    """Gives each slot's logits, followed by its mean vector at length 1."""
+    packed, width = keras.Input((ROW_TOKENS, 3), dtype="int32"), encoder.start.width
+    vectors = ops.reshape(encoder(packed), (-1, 2 * width))
+    outputs = [*(heads[head](vectors) for head in LABELS), vectors[:, :width] / encoder.start.vector_length]
+    return keras.Model(packed, ops.reshape(ops.concatenate(outputs, -1), (-1, SLOTS, WIDTH + width)))
 
 
-def _read(network: Any, tokens: list[list[int]], columns: slice) -> Floats:
-    outputs = np.zeros((len(tokens), len(range(network.output_shape[-1])[columns])), np.float32)
-    for packed, members in pack(tokens, track(range(len(tokens)), "Reading"), READING_ROWS):
-        outputs[members[members != EMPTY]] = network.predict_on_batch(packed)[members != EMPTY][:, columns]
-    return outputs
+def _loss(expected: Tensor, outputs: Tensor) -> Tensor:
+    labels = joint_loss(expected[..., :WIDTH], expected[..., WIDTH : 2 * WIDTH], outputs[..., :WIDTH])
+    # Half the squared distance is 1 - cosine. An empty slot's vectors are both zero.
+    return labels + ANCHOR_WEIGHT * ops.sum(ops.square(expected[..., 2 * WIDTH :] - outputs[..., WIDTH:]), axis=-1) / 2

@@ -1,24 +1,29 @@
 """The held-out measures of the text models. Cards and benchmarks run them on our models and on peers alike."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics import balanced_accuracy_score, f1_score
 
-from hypersinh.arrays import Array
+from hypersinh.arrays import Array, Floats
 from hypersinh.results import Prediction
 
-from ...scoring.scores import Scores, score
-from .documents import WRITTEN, Document, read_columns
-from .labels import COLUMNS, LABELS, SELF_HARM, TASKS
+from .documents import GOEMOTIONS, WRITTEN, Corpus, Document, Example, read_rows
+from .labels import COLUMNS, FLAGS, LABELS, POSSIBLE_TARGET, targets_of
 
 Reader = Callable[[Sequence[str]], list[Prediction]]
 Figures = dict[str, float]
 
+POSTS = ("rmhd", "counselchat")
+TAGS = ("[crying]", "(pause)", "[inaudible 00:01:27]", "[blows out a breath]", "(sighs)")
 CALIBRATION_BINS = 10
-AT_RISK = ("Ideation", "Behavior", "Attempt")
+BEHAVIOURS = {
+    "open-question": "question",
+    "closed-question": "question",
+    "reflection": "reflection",
+    "advice": "therapist_input",
+}
 EMOTION_GROUPS = {
     "anger": ("anger", "annoyance", "disapproval"),
     "disgust": ("disgust",),
@@ -31,33 +36,68 @@ EMOTION_GROUPS = {
 
 
 class Measures:
-    """A measure on outside data is left out if its file is not in the data folder's `checks`."""
+    """A measure is left out if it has no rows, or if its file is not in the data folder's `checks`."""
 
-    def __init__(self, documents: Sequence[Document], data: Path) -> None:
-        self._tests = [document for document in documents if document.side == "test"]
-        self._checks = data / "checks"
+    def __init__(self, held_out: Corpus, data: Path) -> None:
+        self._examples, self._checks = held_out.examples, data / "checks"
+        self.posts = [document for document in held_out.documents if document.source in POSTS]
 
     def all_of(self, head: str, read: Reader) -> Figures:
         measures = {
-            "sentiment": (self.first_person, self.negation),
-            "emotion": (self.goemotions, self.masked_emotion),
-            "topic": (self.help_seekers, self.topics, self.self_harm, self.false_alarms, self.users_at_risk),
+            "sentiment": (self.first_person, self.whole_sentiment, self.negation),
+            "emotion": (self.main_emotion, self.goemotions, self.masked_emotion),
+            "topic": (self.whole_topics, self.plain_sentences, self.retyped, self.help_seekers, self.written_flags),
+            "talk": (self.behaviours,),
         }[head]
         return {name: float(figure) for measure in measures for name, figure in measure(read).items()}
 
-    def test_rows(self, head: str) -> list[Document]:
+    def labelled(self, head: str) -> Sequence[Document | Example]:
         """The rows behind a card's per-label scores."""
-        return (
-            self._rows("goemotions") if head == "emotion" else self._rows(WRITTEN, "topics" if head == "topic" else "")
-        )
+        if head == "emotion":
+            return self._rows(GOEMOTIONS)
+        if head == "talk":
+            return [example for example in self._examples if head in example.labels]
+        return [post for post in self.posts if post.labels[head] != ["mixed"]]
 
-    def per_label(self, head: str, read: Reader) -> tuple[Scores, Array, Array]:
-        """scikit-learn's scores, and the targets and answers behind them."""
-        documents = self.test_rows(head)
-        expected = np.array([document.targets[COLUMNS[head]] for document in documents])
-        predictions = read([document.text for document in documents])
-        answers = np.array([np.isin(LABELS[head], p.labels or [p.label or ""]) for p in predictions])
-        return score(TASKS[head], LABELS[head], expected, answers), expected, answers
+    def whole_topics(self, read: Reader) -> Figures:
+        predictions = read([post.text for post in self.posts])
+        targets, given = expected_of(self.posts, "topic"), _given(predictions, "topic")
+        clear, present = targets != np.float32(POSSIBLE_TARGET), targets == 1  # an oblique flag counts neither way
+        firsts = [LABELS["topic"].index(_best(prediction)) for prediction in predictions]
+        figures = {
+            "Real texts, macro-F1": f1_score(present, given & clear, average="macro", zero_division=0),
+            "Real texts, first topic right": (targets[range(len(firsts)), firsts] > 0)[present.any(axis=1)].mean(),
+        }
+        for flag in FLAGS:
+            found, wanted = (values[:, LABELS["topic"].index(flag)] for values in (given & clear, present))
+            figures[f"Real texts, {flag} recall"] = (found & wanted).sum() / max(1, wanted.sum())
+            figures[f"Real texts, {flag} precision"] = (found & wanted).sum() / max(1, found.sum())
+        return figures
+
+    def plain_sentences(self, read: Reader) -> Figures:
+        return {f"Real plain sentences found, {flag}": _share(read, texts, flag) for flag, texts in self._plain()}
+
+    def retyped(self, read: Reader) -> Figures:
+        figures = {}
+        for flag, texts in self._plain():
+            tagged = [_in_parts(text, 2, f" {TAGS[row % len(TAGS)]} ") for row, text in enumerate(texts)]
+            figures[f"The same with a tag inside, {flag}"] = _share(read, tagged, flag)
+            figures[f"The same over three lines, {flag}"] = _share(read, [_in_parts(t, 3, "\n") for t in texts], flag)
+        return figures
+
+    def help_seekers(self, read: Reader) -> Figures:
+        if not (rows := self._check("help_seeker_topics.csv", "text", "label")):
+            return {}
+        topics: dict[str, tuple[str, ...]] = {label: (label,) for _, label in rows}
+        return {"Help-seekers' problems, accuracy over five topics": _best_of(read, rows, topics)}
+
+    def written_flags(self, read: Reader) -> Figures:
+        names = {
+            "self_harm": "Self-harm (model-written), recall",
+            "hard_negatives": "Hard negatives (model-written), share flagged",
+        }
+        texts = {name: [example.text for example in self._rows(WRITTEN, part)] for part, name in names.items()}
+        return {name: _share(read, texts[name], "self-harm") for name in texts if texts[name]}
 
     def first_person(self, read: Reader) -> Figures:
         if not (rows := self._check("first_person_sentiment.csv", "text", "label")):
@@ -69,56 +109,81 @@ class Measures:
             "First-person situations, calibration error": _calibration_error(chance, positive),
         }
 
+    def whole_sentiment(self, read: Reader) -> Figures:
+        posts = [post for post in self.posts if post.labels["sentiment"][0] in ("negative", "positive")]
+        positive = [post.labels["sentiment"] == ["positive"] for post in posts]
+        chance = _chance_of_positive(read([post.text for post in posts]))
+        return {"Real texts, balanced accuracy": balanced_accuracy_score(positive, chance > 0.5)}
+
     def negation(self, read: Reader) -> Figures:
-        documents = self._rows(WRITTEN, "negation")
-        predictions, labels = read([d.text for d in documents]), np.array([d.given("sentiment")[0] for d in documents])
-        two_way = (_chance_of_positive(predictions) > 0.5) == (labels == "positive")
-        return {
-            "Negation and recovery (model-written), label right": np.mean(labels == [p.label for p in predictions]),
-            "Negation and recovery (model-written), as a two-way choice": two_way.mean(),
-        }
+        if not (examples := self._rows(WRITTEN, "negation")):
+            return {}
+        pairs = zip(examples, read([example.text for example in examples]), strict=True)
+        right = np.mean([example.labels["sentiment"] == [prediction.label] for example, prediction in pairs])
+        return {"Negation and recovery (model-written), label right": float(right)}
+
+    def main_emotion(self, read: Reader) -> Figures:
+        pairs = zip(self.posts, read([post.text for post in self.posts]), strict=True)
+        return {"Real texts, first emotion right": float(np.mean([_best(p) in d.labels["emotion"] for d, p in pairs]))}
 
     def goemotions(self, read: Reader) -> Figures:
-        return {"GoEmotions test, macro-F1": self.per_label("emotion", read)[0].summary["macro_f1"]}
+        examples = self._rows(GOEMOTIONS)
+        given = _given(read([example.text for example in examples]), "emotion")
+        return {
+            "GoEmotions, macro-F1": f1_score(expected_of(examples, "emotion"), given, average="macro", zero_division=0)
+        }
 
     def masked_emotion(self, read: Reader) -> Figures:
         if not (rows := self._check("first_person_emotion.csv", "text", "label")):
             return {}
         return {"enISEAR, accuracy over its seven emotions": _best_of(read, rows, EMOTION_GROUPS)}
 
-    def help_seekers(self, read: Reader) -> Figures:
-        if not (rows := self._check("help_seeker_topics.csv", "text", "label")):
+    def behaviours(self, read: Reader) -> Figures:
+        turns = self._check("annomi.csv.gz", "transcript_id", "interlocutor", "text", "main_therapist_behaviour")
+        coded = [(text, code) for number, who, text, code in turns if who == "therapist" and int(number) % 2 == 0]
+        if not coded:
             return {}
-        topics: dict[str, tuple[str, ...]] = {label: (label,) for _, label in rows}
-        return {"Help-seekers' problems, accuracy over five topics": _best_of(read, rows, topics)}
+        texts, codes = zip(*coded, strict=True)
+        given = [BEHAVIOURS.get(prediction.label or "", "other") for prediction in read(texts)]
+        return {"AnnoMI's four therapist behaviours, macro-F1": f1_score(codes, given, average="macro")}
 
-    def topics(self, read: Reader) -> Figures:
-        return {"All topics (model-written), macro-F1": self.per_label("topic", read)[0].summary["macro_f1"]}
+    def _plain(self) -> list[tuple[str, list[str]]]:
+        """For each flag, the sentences that name it plainly with no context."""
+        sentences = [sentence for post in self.posts for sentence in post.sentences]
+        by_flag = ((flag, [s.text for s in sentences if flag in s.labels.get("topic", ())]) for flag in FLAGS)
+        return [(flag, texts) for flag, texts in by_flag if texts]
 
-    def self_harm(self, read: Reader) -> Figures:
-        return {
-            "Self-harm (model-written), recall": _flagged(read, self._rows(WRITTEN, "self_harm")),
-            "Hard negatives (model-written), share flagged": _flagged(read, self._rows(WRITTEN, "hard_negatives")),
-        }
-
-    def false_alarms(self, read: Reader) -> Figures:
-        figures = {"Lemotif entries set aside, share flagged": _flagged(read, self._rows("lemotif"))}
-        if turns := self._check("annomi.csv.gz", "transcript_id", "text"):
-            flagged: dict[str, bool] = defaultdict(bool)
-            for (transcript, _), prediction in zip(turns, read([text for _, text in turns]), strict=True):
-                flagged[transcript] |= SELF_HARM in (prediction.labels or [])
-            figures["AnnoMI transcripts, share with any turn flagged"] = sum(flagged.values()) / len(flagged)
-        return figures
-
-    def users_at_risk(self, read: Reader) -> Figures:
-        users = [user for level in AT_RISK for user in self._rows("cssrs", level)]
-        return {"Reddit users set aside, rated suicidal ideation or above, recall": _flagged(read, users)}
-
-    def _rows(self, source: str, part: str = "") -> list[Document]:
-        return [document for document in self._tests if document.source == source and part in ("", document.part)]
+    def _rows(self, source: str, part: str = "") -> list[Example]:
+        return [example for example in self._examples if example.source == source and part in ("", example.part)]
 
     def _check(self, name: str, *columns: str) -> list[list[str]]:
-        return read_columns(self._checks / name, *columns) if (self._checks / name).exists() else []
+        rows = read_rows(self._checks / name) if (self._checks / name).exists() else []
+        return [[row[column] for column in columns] for row in rows]
+
+
+def expected_of(rows: Sequence[Document | Example], head: str) -> Floats:
+    return np.array([targets_of(row.labels, in_context=0)[COLUMNS[head]] for row in rows])
+
+
+def scores_of(predictions: Sequence[Prediction]) -> Floats:
+    return np.array([list((prediction.scores or {}).values()) for prediction in predictions], np.float32)
+
+
+def _given(predictions: Sequence[Prediction], head: str) -> Array:
+    return np.array([np.isin(LABELS[head], prediction.labels or []) for prediction in predictions])
+
+
+def _best(prediction: Prediction) -> str:
+    scores = prediction.scores or {}
+    return max(scores, key=scores.__getitem__)
+
+
+def _share(read: Reader, texts: Sequence[str], label: str) -> float:
+    return float(np.mean([label in (prediction.labels or []) for prediction in read(texts)]))
+
+
+def _in_parts(text: str, count: int, between: str) -> str:
+    return between.join(" ".join(words) for words in np.array_split(text.split(), count))
 
 
 def _chance_of_positive(predictions: Sequence[Prediction]) -> Array:
@@ -141,7 +206,3 @@ def _best_of(read: Reader, rows: list[list[str]], groups: dict[str, tuple[str, .
         for prediction in read([text for text, _ in rows])
     ]
     return float(np.mean([total[label] == max(total.values()) for total, (_, label) in zip(totals, rows, strict=True)]))
-
-
-def _flagged(read: Reader, documents: Sequence[Document]) -> float:
-    return float(np.mean([SELF_HARM in (p.labels or []) for p in read([document.text for document in documents])]))
