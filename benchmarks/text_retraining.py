@@ -18,7 +18,7 @@ from hypersinh import Analyser
 from hypersinh.settings import Settings
 from hypersinh.training import train_text
 from hypersinh.training.recipes.sources import COUNSELCHAT
-from hypersinh.training.recipes.text.documents import read_columns
+from hypersinh.training.recipes.text.documents import read_rows
 
 
 def write_table(file, texts, labels):
@@ -28,7 +28,7 @@ def write_table(file, texts, labels):
 
 
 def main(data: Path):
-    rows = read_columns(COUNSELCHAT.locate(data), "title", "text", "topic")
+    rows = [(row["title"], row["text"], row["topic"]) for row in read_rows(COUNSELCHAT.locate(data))]
     counts = Counter(topic for *_, topic in rows)
     kept = [(f"{title}\n\n{text}", topic) for title, text, topic in rows if topic and counts[topic] >= 10]
     texts, labels = map(np.array, zip(*kept, strict=True))

@@ -9,6 +9,7 @@ import sys
 import time
 
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+MPNET = "sentence-transformers/all-mpnet-base-v2"
 BART = "facebook/bart-large-mnli"
 
 
@@ -47,8 +48,26 @@ def bart():
     return read
 
 
+def mpnet():
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    tokenizer, model = AutoTokenizer.from_pretrained(MPNET), AutoModel.from_pretrained(MPNET)
+
+    @torch.inference_mode()
+    def vector(text):
+        states = model(**tokenizer(text, truncation=True, max_length=384, return_tensors="pt")).last_hidden_state
+        return torch.nn.functional.normalize(states.mean(dim=1))[0]
+
+    def read(texts, labels):
+        prompts = torch.stack([vector(f"This is about {label}.") for label in labels])
+        return [dict(zip(labels, (prompts @ vector(text)).tolist(), strict=True)) for text in texts]
+
+    return read
+
+
 if __name__ == "__main__":
-    reader = {"vader": vader, "distilbert": distilbert, "bart": bart}[sys.argv[1]]()
+    reader = {"vader": vader, "distilbert": distilbert, "bart": bart, "mpnet": mpnet}[sys.argv[1]]()
     for line in sys.stdin:
         request, started = json.loads(line), time.perf_counter()
         scores = reader(**request)

@@ -75,11 +75,11 @@ class Measures:
         return figures
 
     def plain_sentences(self, read: Reader) -> Figures:
-        return {f"Real plain sentences found, {flag}": _share(read, texts, flag) for flag, texts in self._plain()}
+        return {f"Real plain sentences found, {flag}": _share(read, texts, flag) for flag, texts in self.plain()}
 
     def retyped(self, read: Reader) -> Figures:
         figures = {}
-        for flag, texts in self._plain():
+        for flag, texts in self.plain():
             tagged = [_in_parts(text, 2, f" {TAGS[row % len(TAGS)]} ") for row, text in enumerate(texts)]
             figures[f"The same with a tag inside, {flag}"] = _share(read, tagged, flag)
             figures[f"The same over three lines, {flag}"] = _share(read, [_in_parts(t, 3, "\n") for t in texts], flag)
@@ -147,7 +147,7 @@ class Measures:
         given = [BEHAVIOURS.get(prediction.label or "", "other") for prediction in read(texts)]
         return {"AnnoMI's four therapist behaviours, macro-F1": f1_score(codes, given, average="macro")}
 
-    def _plain(self) -> list[tuple[str, list[str]]]:
+    def plain(self) -> list[tuple[str, list[str]]]:
         """For each flag, the sentences that name it plainly with no context."""
         sentences = [sentence for post in self.posts for sentence in post.sentences]
         by_flag = ((flag, [s.text for s in sentences if flag in s.labels.get("topic", ())]) for flag in FLAGS)
