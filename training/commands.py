@@ -8,7 +8,7 @@ import typer
 from hypersinh.cli.options import with_options
 from hypersinh.errors import needs_extra
 
-from .options import Budget, ImageOptions, TextOptions
+from .options import Budget, EvaluationOptions, ImageOptions, TextOptions
 from .paper.command import reproduce
 from .startup import loading_libraries
 
@@ -74,32 +74,19 @@ def builtin(
     rebuild(name, data)
 
 
+@with_options(EvaluationOptions)
 def evaluate(
     name: Annotated[str, typer.Argument(help="The model's name.")],
     data: Annotated[Path, typer.Argument(exists=True, help="Labelled data, in any form that training takes.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
-    version: Annotated[str | None, typer.Option(help="A version other than the live one.")] = None,
-    mistakes: Annotated[
-        int, typer.Option(min=0, help="List this many of the most confident mistakes, which are likely label errors.")
-    ] = 0,
-    text_column: Annotated[str, typer.Option(help="The column of texts.")] = "text",
-    file_column: Annotated[str, typer.Option(help="The column of image paths.")] = "file",
-    label_column: Annotated[str, typer.Option(help="The column of labels.")] = "label",
+    **options: Any,
 ) -> None:
     """Score a model on labelled data."""
     with needs_extra("train"):
         from .console import show_markdown
         from .scoring.evaluation import evaluate_model
 
-    scores = evaluate_model(
-        name,
-        data,
-        version=version,
-        mistakes=mistakes,
-        text_column=text_column,
-        file_column=file_column,
-        label_column=label_column,
-    )
+    scores = evaluate_model(name, data, **options)
     if as_json:
         typer.echo(scores.to_json())
     else:

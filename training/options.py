@@ -130,3 +130,18 @@ class Budget(BaseModel):
     """Stop searching after this long."""
     storage: str | None = Field(default=None, repr=False)
     """A database that machines share, such as postgresql://user@host/name. By default, SQLite in the cache folder."""
+
+
+class EvaluationOptions(BaseModel):
+    model_config = Options.model_config
+
+    version: str | None = None
+    """A version other than the live one."""
+    mistakes: int = Field(default=0, ge=0)
+    """List this many of the most confident mistakes, which are likely label errors."""
+    text_column: str = "text"
+    """The column of texts."""
+    file_column: str = "file"
+    """The column of image paths."""
+    label_column: str = "label"
+    """The column of labels."""

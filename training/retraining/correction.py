@@ -51,14 +51,14 @@ class LabelledOutputs:
 
     def answers(self, manifest: Manifest, correction: Correction | None = None) -> Array:
         """For each row, as the service would give them, with a column for every label of the targets."""
-        scores = activate((correction(self.outputs) if correction else self.outputs).logits, manifest.task)
+        scores = _to_scores((correction(self.outputs) if correction else self.outputs).logits, manifest.task)
         if manifest.unit == "sentence":
             rows, multilabel = np.split(scores, np.flatnonzero(np.diff(self.owners)) + 1), manifest.task == "multilabel"
             scores = np.array([pool_scores(row, manifest.labels, multilabel=multilabel) for row in rows])
         return np.pad(decide(scores, manifest), ((0, 0), (0, len(self.targets.labels) - scores.shape[1])))
 
 
-def activate(logits: Floats, task: Task) -> Floats:
+def _to_scores(logits: Floats, task: Task) -> Floats:
     """A score for each label."""
     if task == "regression":
         return logits
@@ -114,7 +114,7 @@ def solve(labelled: LabelledOutputs, anchors: Outputs | None, manifest: Manifest
     start = _unchanged(task, labelled.outputs.features.shape[1], old, count)
     anchors = anchors or labelled.outputs[np.arange(0)]
     both = start(Outputs.join([labelled.outputs, anchors]))
-    expected = np.vstack([labelled.expected, np.pad(activate(anchors.logits, task), ((0, 0), (0, count - old)))])
+    expected = np.vstack([labelled.expected, np.pad(_to_scores(anchors.logits, task), ((0, 0), (0, count - old)))])
     row_weights, anchor_weights = np.full(labelled.expected.shape, 1 / damping), np.ones((len(anchors), count))
     if task == "multilabel":  # a label that a row lacks may only have been overlooked, so its absence weighs less
         row_weights[labelled.expected == 1] **= 0.5
@@ -164,7 +164,7 @@ def _changeable_labels(labelled: LabelledOutputs, start: Correction, manifest: M
 
 def _shares(labelled: LabelledOutputs, correction: Correction, manifest: Manifest) -> Floats:
     """The share of each of a row's targets that each sentence carries. The sentence closest to it carries most."""
-    scores = activate(correction(labelled.outputs).logits, manifest.task)
+    scores = _to_scores(correction(labelled.outputs).logits, manifest.task)
     if manifest.task == "regression":
         closeness, shared = np.ones_like(scores), True
     elif manifest.task == "multilabel":  # a text is neutral only if all its sentences are; other labels need just one

@@ -20,7 +20,7 @@ from ..console import chunks, markdown_table
 from ..data.examples import Examples, picture_pixels
 from ..data.gathering import read_for_model
 from ..data.targets import Targets, encode_targets
-from ..options import Columns
+from ..options import Columns, EvaluationOptions
 from .scores import Scores, decide, score
 
 ROWS_PER_PASS = 256
@@ -55,26 +55,17 @@ class Evaluation(Scores):
         return f"{self.tables(title=self.model)}\n\n{markdown_table(header, rows)}"
 
 
-def evaluate_model(
-    name: str,
-    data: str | Path,
-    *,
-    version: str | None = None,
-    mistakes: int = 0,
-    text_column: str = "text",
-    file_column: str = "file",
-    label_column: str = "label",
-    settings: Settings | None = None,
-) -> Evaluation:
+def evaluate_model(name: str, data: str | Path, *, settings: Settings | None = None, **options: Any) -> Evaluation:
     """Data that holds its own test split is scored on that split. The options are those of `hypersinh evaluate`."""
-    catalogue = Catalogue(settings or Settings())
-    model = catalogue.load(catalogue.store.find(name, version))
+    given, catalogue = EvaluationOptions(**options), Catalogue(settings or Settings())
+    model = catalogue.load(catalogue.store.find(name, given.version))
     manifest = model.manifest
-    examples = read_for_model(Path(data), manifest, Columns(text_column, file_column, label_column), prefer="test")
+    columns = Columns(given.text_column, given.file_column, given.label_column)
+    examples = read_for_model(Path(data), manifest, columns, prefer="test")
     targets = encode_targets(examples, manifest.task, manifest.labels)
     [scores] = score_inputs([model], examples.inputs)
     found = score(manifest.task, manifest.labels, targets.values, decide(scores, manifest))
-    worst = _mistakes(examples, targets, scores, manifest, mistakes)
+    worst = _mistakes(examples, targets, scores, manifest, given.mistakes)
     return Evaluation(found.rows, found.summary, found.per_label, str(model.version), worst)
 
 
