@@ -51,7 +51,7 @@ ROWS = {
         "transformers",
         lambda c: {"turns": inputs.turns(c, 400)},
         1,
-        most_connections=4,
+        most_connections=2,
     ),
     "one-face": _photo_row("A photo with one face", 1),
     "four-faces": _photo_row("With four small faces", 4),
@@ -121,8 +121,8 @@ def main(
     for chosen in (ROWS[name] for name in row or ROWS):
         ours, theirs = _compare(chosen, min(connections, chosen.most_connections), seconds, most_runs)
         cells = [chosen.title, _figure(ours.rate), f"{PEER_MODELS[chosen.model]}, {theirs.name}", _figure(theirs.rate)]
-        spread = max(ours.spread, theirs.spread)
-        typer.echo(f"| {' | '.join(cells)} | {ours.rate / theirs.rate:.1f}x | {spread:.0%} |")
+        spread = f"{max(ours.spread, theirs.spread):.0%}" if most_runs >= RUNS_COMPARED else ""
+        typer.echo(f"| {' | '.join(cells)} | {ours.rate / theirs.rate:.1f}x | {spread} |")
 
 
 def _compare(row: Row, connections: int, seconds: float, most_runs: int) -> tuple[Side, Side]:

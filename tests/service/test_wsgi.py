@@ -23,7 +23,7 @@ loaded = set(sys.modules)
 assert client.post("/v1/text?format=html", json={"text": "Work was good."}).status_code == 200
 assert client.post("/v1/image", data=photo).status_code == 200
 assert client.post("/v1/transcript", json={"turns": [{"speaker": "A", "text": "Hello."}]}).status_code == 200
-print(*{name.partition('.')[0] for name in sys.modules} - loaded)
+print(*{name.partition('.')[0] for name in sys.modules} - loaded - sys.stdlib_module_names)
 """
 
 
