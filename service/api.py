@@ -4,6 +4,7 @@
 is its options. It returns a pydantic model or, as `Model | Response`, a report.
 """
 
+import json
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
@@ -54,7 +55,8 @@ class Api:
             validation_error_model=Problem,
             security_schemes=[{"name": "key", "data": {"type": "http", "scheme": "bearer"}}],
         )
-        app.add_url_rule("/openapi.json", "openapi", cache(self._describe))
+        as_json = cache(lambda: json.dumps(self._describe()))
+        app.add_url_rule("/openapi.json", "openapi", lambda: Response(as_json(), content_type="application/json"))
 
     def route(self, path: str) -> Callable[[View], None]:
         """A POST if the view takes a body, and otherwise a GET."""

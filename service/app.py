@@ -53,6 +53,6 @@ def create_app(settings: Settings | None = None) -> Flask:
 
 
 def _add_security_headers(response: Response) -> Response:
-    given = response.headers.keys()
+    given = set(response.headers.keys())
     response.headers.extend([header for header in SECURITY_HEADERS.items() if header[0] not in given])
     return response

@@ -139,5 +139,6 @@ def test_no_reply_may_be_cached_framed_or_read_by_another_site(client, path):
     headers = client.get(path, headers={"Origin": "https://other.example"}).headers
     assert headers["Cache-Control"] in ("no-store", "no-cache")
     assert headers["X-Content-Type-Options"] == "nosniff"
-    assert "frame-ancestors 'none'" in headers["Content-Security-Policy"]
+    (policy,) = headers.getlist("Content-Security-Policy")  # a browser would enforce a second one too
+    assert "frame-ancestors 'none'" in policy
     assert "Access-Control-Allow-Origin" not in headers
