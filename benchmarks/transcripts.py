@@ -18,7 +18,7 @@ from statistics import median
 import requests
 
 from hypersinh import Analyser
-from hypersinh.readers.speech import clock_seconds
+from hypersinh.readers.clocks import clock_seconds
 from hypersinh.readers.tables import open_table
 from hypersinh.report import render
 from hypersinh.timeline.inputs import Turn

@@ -17,9 +17,9 @@ from hypersinh.text.passages import Passages
 from hypersinh.vision.photo import Photo
 
 if TYPE_CHECKING:  # the file readers load on first use, so that classifying starts sooner
-    from hypersinh.readers.dates import DateOrder
+    from hypersinh.readers.parsed import Parsed
     from hypersinh.timeline.inputs import Entry, Frame, Point, Turn
-    from hypersinh.timeline.intake import Source
+    from hypersinh.timeline.intake import File, Source
     from hypersinh.timeline.results import JournalResult, TranscriptResult
 
 # Rough costs on one core, by which the service tells quick work from slow.
@@ -82,6 +82,7 @@ class Analyser:
         *,
         client_face: Point | None = None,
         detect: bool = True,
+        **how: Any,
     ) -> TranscriptResult:
         """Analyse a file, or a list of turns. Without `client`, who the client is will be a guess.
 
@@ -89,7 +90,9 @@ class Analyser:
         Analyser().transcript([{"speaker": "Maya", "text": "I'm fine.", "start": 4}], frames=[(5.0, jpeg_bytes)])
 
         `client_face` says where the client's face is in frames that show several, as fractions of width and height.
+        `how` is as for `report`.
         """
+        from hypersinh.readers.parsed import ReadOptions
         from hypersinh.timeline.analysis import analyse_transcript, compare_frames
         from hypersinh.timeline.frames import see_frames, take_frames
         from hypersinh.timeline.intake import take_turns
@@ -97,7 +100,7 @@ class Analyser:
         from hypersinh.timeline.speakers import find_speakers
 
         self.admit(SECONDS_TO_TAKE_IN)
-        spoken, clients = take_turns(turns, client, self.settings)
+        spoken, clients, parsed = take_turns(turns, client, ReadOptions(**how), self.settings)
         speakers, stills = find_speakers(spoken, clients), take_frames(frames, spoken, self.settings)
         face_model = self.catalogue.snapshot().models.get(EXPRESSION) if stills else None
         if stills:
@@ -107,22 +110,62 @@ class Analyser:
         result = analyse_transcript(spoken, reading, speakers, client_guessed=not clients)
         if stills:
             compare_frames(result, seen, client_face)
+        self._account_for(parsed, result, models)
         return result
 
-    def journal(
-        self, entries: Source[Entry], models: Sequence[str] | None = None, *, date_order: DateOrder | None = None
-    ) -> JournalResult:
-        """Analyse a file, or a list of entries, in date order.
+    def journal(self, entries: Source[Entry], models: Sequence[str] | None = None, **how: Any) -> JournalResult:
+        """Analyse a file, or a list of entries, in date order. `how` is as for `report`.
 
         Analyser().journal("diary.xlsx", date_order="day-first")
         Analyser().journal([{"date": "2026-03-14", "text": "Slept badly again."}])
         """
+        from hypersinh.readers.parsed import ReadOptions
         from hypersinh.timeline.analysis import analyse_journal
         from hypersinh.timeline.intake import take_entries
 
         self.admit(SECONDS_TO_TAKE_IN)
-        dated = take_entries(entries, date_order or self.settings.date_order, self.settings)
-        return analyse_journal(dated, self._read_texts([text for _, text in dated], models))
+        dated, parsed = take_entries(entries, ReadOptions(**how), self.settings)
+        result = analyse_journal(dated, self._read_texts([text for _, text in dated], models))
+        self._account_for(parsed, result, models)
+        return result
+
+    def report(
+        self,
+        file: File,
+        client: str | Sequence[str] | None = None,
+        frames: Sequence[Frame | tuple[float, bytes] | dict[str, Any]] = (),
+        models: Sequence[str] | None = None,
+        *,
+        client_face: Point | None = None,
+        detect: bool = True,
+        **how: Any,
+    ) -> TranscriptResult | JournalResult:
+        """Analyse a file as whichever it is, a transcript or a journal. `how` overrules any of `ReadOptions`.
+
+        Analyser().report("chat.txt", merge={"Maya's iPhone": "Maya"}).read_as.layout  # "dated-chat"
+        Analyser().report("check-ins.xlsx", text_columns=["How was today?"], date_order="day-first")
+        """
+        from hypersinh.readers.parsed import ReadOptions
+        from hypersinh.timeline.intake import take_file
+
+        self.admit(SECONDS_TO_TAKE_IN)
+        if (client or frames) and not how.get("kind"):
+            how["kind"] = "transcript"
+        read = take_file(file, ReadOptions(**how), self.settings)
+        if read.parsed.kind == "journal":
+            return self.journal(read, models)
+        return self.transcript(read, client, frames, models, client_face=client_face, detect=detect)
+
+    def _account_for(
+        self, parsed: Parsed | None, result: TranscriptResult | JournalResult, models: Sequence[str] | None
+    ) -> None:
+        """Add how a file was read, and screen what was set aside."""
+        from hypersinh.timeline.provenance import read_as, reading_notes, screened
+
+        if parsed:
+            result.read_as = read_as(parsed)
+            result.set_aside = screened(parsed, lambda texts: self._read_texts(texts, models).results)
+            result.summary.notes += reading_notes(parsed, result.set_aside)
 
     def _checked(self, text: str) -> str:
         if not isinstance(text, str):

@@ -4,7 +4,6 @@ from importlib.resources import files
 
 from flask import Flask, Response, render_template, send_from_directory
 
-from hypersinh.readers.documents import PROSE, SUBTITLES, TABLES
 from hypersinh.report import POLICY, STYLE, STYLE_HASH
 from hypersinh.settings import Settings
 
@@ -22,8 +21,7 @@ def html_reply(html: str, policy: str = f"{POLICY}; frame-ancestors 'none'") -> 
 def install(app: Flask, settings: Settings) -> None:
     @app.get("/")
     def page() -> Response:
-        accepts = {"transcript": SUBTITLES + PROSE + TABLES, "journal": PROSE + TABLES}
-        return html_reply(render_template("page.html", style=STYLE, settings=settings, accepts=accepts), PAGE_POLICY)
+        return html_reply(render_template("page.html", style=STYLE, settings=settings), PAGE_POLICY)
 
     @app.get("/docs")
     def docs() -> Response:

@@ -1,11 +1,14 @@
 """The routes for transcripts and journals."""
 
+from typing import Any
+
 from flask import Response
-from pydantic import Field, SkipValidation
+from pydantic import Field, RootModel, SkipValidation
 
 from hypersinh.analyser import Analyser
 from hypersinh.readers.dates import DateOrder
 from hypersinh.readers.documents import Document
+from hypersinh.readers.parsed import Kind
 from hypersinh.report import render
 from hypersinh.timeline.inputs import Entry, Frame, Point, Seconds, Turn
 from hypersinh.timeline.results import JournalResult, TranscriptResult
@@ -28,6 +31,29 @@ class FrameRequest(Schema):
     """The image file in base64, or as a data URL."""
 
 
+class FileFields(Upload):
+    """How to read the file. Each is worked out unless it is given, and the reply's `read_as` says how."""
+
+    repeated = (*Upload.repeated, "text_columns")
+    as_json = ("frames", "client_face", "merge")
+    file: UploadedFile
+    layout: str | None = None
+    """One of the reply's `read_as.layouts`."""
+    date_order: DateOrder | None = None
+    """How to read dates such as 03/04/2026, when no other date tells."""
+    speaker_column: str | None = None
+    """A table's column of speakers, or `none`."""
+    text_columns: list[str] = Field(default=[], max_length=500, examples=[[]])
+    """A table's columns of words."""
+    date_column: str | None = None
+    time_column: str | None = None
+    merge: dict[str, str] = Field(default={}, max_length=500, examples=[{}])
+    """Speakers to rename or join, written as JSON: `{"Maya's iPhone": "Maya"}`."""
+
+    def how(self) -> dict[str, Any]:
+        return self.model_dump(include={*FileFields.model_fields, "kind"} - {"file"})
+
+
 class TranscriptFields(Schema):
     client: SkipValidation[str | list[str] | None] = Field(default=None, examples=["Client"])
     """The speaker who is the client, or several. By default, a guess."""
@@ -44,11 +70,17 @@ class TranscriptRequest(TranscriptFields):
     turns: list[SkipValidation[Turn]] = Field(examples=[_TURNS])
 
 
-class TranscriptUpload(TranscriptFields, Upload):
-    """`frames` and `client_face` are written as JSON."""
+class TranscriptUpload(TranscriptFields, FileFields):
+    """`frames`, `client_face` and `merge` are written as JSON."""
 
-    as_json = ("frames", "client_face")
-    file: UploadedFile
+
+class ReportUpload(TranscriptUpload):
+    kind: Kind | None = None
+    """By default, told from the file."""
+
+
+class Report(RootModel[TranscriptResult | JournalResult]):
+    """`read_as.kind` says which."""
 
 
 class JournalFields(Schema):
@@ -62,8 +94,8 @@ class JournalRequest(JournalFields):
     entries: list[SkipValidation[Entry]] = Field(examples=[_ENTRIES])
 
 
-class JournalUpload(JournalFields, Upload):
-    file: UploadedFile
+class JournalUpload(JournalFields, FileFields):
+    pass
 
 
 class TranscriptOptions(ReplyOptions):
@@ -76,9 +108,9 @@ def add_timeline_routes(api: Api, analyser: Analyser) -> None:
     def transcript(body: TranscriptRequest | TranscriptUpload, query: TranscriptOptions) -> TranscriptResult | Response:
         """Analyse a session: its turns, a summary, shifts, and where words and face disagree."""
         turns = Document(*body.file, analyser.settings) if isinstance(body, Upload) else body.turns
-        frames = [Frame(f.time, decode_image(f.image, f"frames.{row}.image")) for row, f in enumerate(body.frames)]
+        how = body.how() if isinstance(body, Upload) else {}
         result = analyser.transcript(
-            turns, body.client, frames, body.models, client_face=body.client_face, detect=query.detect
+            turns, body.client, _frames(body), body.models, client_face=body.client_face, detect=query.detect, **how
         )
         return html_reply(render(result)) if query.format == "html" else result
 
@@ -86,5 +118,19 @@ def add_timeline_routes(api: Api, analyser: Analyser) -> None:
     def journal(body: JournalRequest | JournalUpload, query: ReplyOptions) -> JournalResult | Response:
         """Analyse a journal: its entries in date order, a summary, and shifts."""
         entries = Document(*body.file, analyser.settings) if isinstance(body, Upload) else body.entries
-        result = analyser.journal(entries, body.models, date_order=body.date_order)
+        how = body.how() if isinstance(body, Upload) else {"date_order": body.date_order}
+        result = analyser.journal(entries, body.models, **how)
         return html_reply(render(result)) if query.format == "html" else result
+
+    @api.route("/v1/report")
+    def report(body: ReportUpload, query: TranscriptOptions) -> Report | Response:
+        """Analyse a file as whichever it is, a transcript or a journal."""
+        file, face = Document(*body.file, analyser.settings), body.client_face
+        result = analyser.report(
+            file, body.client, _frames(body), body.models, client_face=face, detect=query.detect, **body.how()
+        )
+        return html_reply(render(result)) if query.format == "html" else Report(result)
+
+
+def _frames(body: TranscriptFields) -> list[Frame]:
+    return [Frame(frame.time, decode_image(frame.image, f"frames.{at}.image")) for at, frame in enumerate(body.frames)]

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from hypersinh.errors import HypersinhError, InputError, check_limit
+from hypersinh.readers.containers.text import decode
 from hypersinh.readers.folders import image_files
-from hypersinh.readers.tables import DELIMITED, JSON_FORMS, WORKBOOKS, open_table, table_suffix
+from hypersinh.readers.tables import DELIMITED, JSON_FORMS, WORKBOOKS, open_texts, table_suffix, words_of
 from hypersinh.results import Failure
 
 Kind = Literal["text", "image"]
@@ -58,8 +59,7 @@ class Inputs:
             yield from image_files(path) if path.is_dir() else [path]
 
     def _survey(self, file: Path) -> int:
-        with open_table(file, [self._text_column], keep_bad_rows=True) as table:
-            table.index(self._text_column)
+        with open_texts(file, self._text_column, keep_bad_rows=True) as (table, _):
             self.columns += [name for name in self._column_names(table.columns) if name not in self.columns]
             return sum(1 for _ in table.rows)
 
@@ -70,10 +70,10 @@ class Inputs:
 
     def _rows(self, file: Path) -> Iterator[Item]:
         source = {FILE_COLUMN: str(file)} if self._names_files else {}
-        with open_table(file, [self._text_column], keep_bad_rows=True) as table:
-            names, position = self._column_names(table.columns), table.index(self._text_column)
+        with open_texts(file, self._text_column, keep_bad_rows=True) as (table, positions):
+            names = self._column_names(table.columns)
             for row in table.rows:
-                content = Failure.of(InputError(row.problem, "file")) if row.problem else row.cells[position]
+                content = Failure.of(InputError(row.problem, "file")) if row.problem else words_of(row, positions)
                 yield Item(f"{file}:{row.line}", source | dict(zip(names, row.cells, strict=True)), content)
 
     def _column_names(self, header: Sequence[str]) -> list[str]:
@@ -121,9 +121,7 @@ def _is_table(path: Path) -> bool:
 def _content(file: Path) -> Content:
     try:
         check_limit("file", file.stat().st_size, MAX_FILE_BYTES, "bytes")
-        return file.read_bytes().decode("utf-8-sig") if _is_text(file) else file.read_bytes()
-    except UnicodeDecodeError:
-        return Failure.of(InputError("The file is not UTF-8 text.", "file"))
+        return decode(file.read_bytes())[0] if _is_text(file) else file.read_bytes()
     except OSError as error:
         return Failure.of(InputError(f"The file cannot be read: {error.strerror}.", "file"))
     except HypersinhError as error:

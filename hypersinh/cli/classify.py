@@ -30,7 +30,9 @@ def classify(
         Path | None, typer.Option(help="Draw the readings on the image, and save it to this file or folder.")
     ] = None,
     force: Force = False,
-    text_column: Annotated[str, typer.Option(help="The column of a table to read.")] = "text",
+    text_column: Annotated[
+        str, typer.Option(help="The column of a table to read. With no column named text, it is found.")
+    ] = "text",
     detect: Annotated[bool, typer.Option(help="Find faces, or take each image as one cropped face.")] = True,
     workers: Annotated[int | None, typer.Option(min=1, help="Worker processes.", show_default="one a core")] = None,
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on the Ray cluster at HOST:PORT.")] = None,

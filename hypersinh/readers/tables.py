@@ -1,55 +1,42 @@
-"""Reads CSV, TSV, Excel, JSON and JSON Lines, gzipped or not, as people really save them."""
+"""Streams the rows of a table of any size, for `classify` and `train`: CSV, TSV, Excel or JSON, gzipped or not."""
 
 import csv
 import gzip
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, cast
 
 from python_calamine import CalamineError
 
 from hypersinh.errors import InputError, TooLargeError, UnsupportedFormatError, check_limit
-from hypersinh.readers.json_records import FENCE, Record, json_records
-from hypersinh.readers.workbooks import sheets
+from hypersinh.readers.columns import HEADER_WITHIN, find_columns, find_header, further_headers
+from hypersinh.readers.containers.delimited import DELIMITERS, NO_DELIMITER, find_delimiter
+from hypersinh.readers.containers.json_records import FENCE, Record, json_records
+from hypersinh.readers.containers.text import decode
+from hypersinh.readers.containers.workbooks import cell_text, sheets
+from hypersinh.readers.content import Row
 
 DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 JSON_FORMS = (".jsonl", ".ndjson", ".json")
-DELIMITERS = ",;\t|"
-HEADER_WITHIN = 30  # rows
 MAX_COLUMNS = 4_096
-
-csv.field_size_limit(2**31 - 1)
+SAMPLE_ROWS = 1_000
+SAMPLE_BYTES = 2**24
+TEXT = "text"
 
 Wanted = Sequence[str | tuple[str, ...]]
-"""The columns that mark the header. A tuple lists names of which any one will do."""
+"""The columns that mark the header. A tuple lists names of which any one will do. With none, any header does."""
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-    @property
-    def problem(self) -> str | None:
-        """What is wrong with the row, for a reader that asked to keep bad rows."""
-        return None
-
-    def marked(self, problem: str | None) -> "Row":
-        if problem is None:
-            return self
-        row = _BadRow(*self)
-        row.problem = problem
-        return row
-
-
-class _BadRow(Row):
-    problem: str = ""
+class NoHeaderError(InputError):
+    """No row names the wanted columns."""
 
 
 @dataclass(frozen=True)
@@ -89,20 +76,60 @@ def open_table(path: Path, wanted: Wanted, *, keep_bad_rows: bool = False) -> It
         raise type(error)(f"{path.name}: {error}", error.field) from None
 
 
+@contextmanager
+def open_texts(
+    path: Path, column: str = TEXT, others: Wanted = (), *, keep_bad_rows: bool = False
+) -> Iterator[tuple[Table, list[int]]]:
+    """A table, and the columns that hold its words. With no column named "text", they are found as for a report."""
+    with ExitStack() as stack:
+        try:
+            table = stack.enter_context(open_table(path, [column, *others], keep_bad_rows=keep_bad_rows))
+            positions = [table.index(column)]
+        except NoHeaderError as missing:
+            if column != TEXT:
+                raise
+            try:
+                table = stack.enter_context(open_table(path, others, keep_bad_rows=keep_bad_rows))
+            except NoHeaderError:
+                raise missing from None
+            sample = list(islice(table.rows, SAMPLE_ROWS))
+            taken = [table.index(*([names] if isinstance(names, str) else names)) for names in others]
+            positions = sorted(find_columns(table.columns, sample, taken).text)
+            if not positions:
+                raise InputError("No column holds words. Name the one to read with --text-column.", "file") from None
+            table = Table(table.columns, chain(sample, table.rows))
+        yield table, positions
+
+
+def words_of(row: Row, positions: Sequence[int]) -> str:
+    return "\n\n".join(filter(str.strip, (row.cells[position] for position in positions)))
+
+
 def read_table(stream: IO[bytes], suffix: str, wanted: Wanted, *, keep_bad_rows: bool = False) -> Table:
     """A table from any stream. Errors name lines, and never repeat what is on them."""
     with _explained():
         if suffix in WORKBOOKS:
             table = _read_workbook(stream, wanted)
         elif suffix in DELIMITED + JSON_FORMS:
-            lines = io.TextIOWrapper(stream, encoding="utf-8-sig")
+            lines = _lines(stream)
             table = _read_json(lines, suffix, wanted) if suffix in JSON_FORMS else _read_delimited(lines, wanted)
         else:
             raise UnsupportedFormatError("A table must be .csv, .tsv, .xlsx, .jsonl or .json, gzipped or not.", "file")
     named = max(index for index, name in enumerate(table.columns, 1) if name.strip())
     check_limit("file", named, MAX_COLUMNS, "columns")
     columns = table.columns[:MAX_COLUMNS]
-    return Table(columns, _filled(Table(columns, table.rows), keep_bad_rows))
+    with _explained():
+        below = list(islice(table.rows, 2))
+    rows = chain(below[further_headers(columns, below) :], table.rows)
+    return Table(columns, _filled(Table(columns, rows), keep_bad_rows))
+
+
+def _lines(stream: IO[bytes]) -> IO[str]:
+    """The encoding is that of the first lines. UTF-16 needs an even number of bytes."""
+    head = stream.read(SAMPLE_BYTES) + stream.readline()
+    stream.seek(0)
+    _, encoding = decode(head + b"\0" * (len(head) % 2))
+    return io.TextIOWrapper(stream, encoding={"utf-8": "utf-8-sig"}.get(encoding, re.sub("[lb]e$", "", encoding)))
 
 
 @contextmanager
@@ -110,7 +137,9 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except UnicodeDecodeError:
-        raise InputError("The file is not UTF-8 text. In Excel, save it as 'CSV UTF-8' or .xlsx.", "file") from None
+        raise InputError(
+            "The file is not text, or mixes two encodings. In Excel, save it as 'CSV UTF-8' or .xlsx.", "file"
+        ) from None
     except (CalamineError, EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error):
         raise InputError("The file is damaged, locked with a password, or not what its name says.", "file") from None
 
@@ -118,6 +147,11 @@ def _explained() -> Iterator[None]:
 def _read_delimited(lines: Iterator[str], wanted: Wanted) -> Table:
     """The separator is whichever one reveals the wanted columns."""
     head, missing = list(islice(lines, HEADER_WITHIN)), wanted
+    if head and not wanted:
+        rows = _delimited_rows(chain(head, lines), find_delimiter(head), 0)
+        if table := _under_header(rows, wanted):
+            return table
+        raise _no_header([TEXT])
     for skipped in range(len(head)):
         headers = []
         for mark in DELIMITERS:
@@ -128,7 +162,7 @@ def _read_delimited(lines: Iterator[str], wanted: Wanted) -> Table:
                 headers.append((cells, mark, skipped + reader.line_num))
         if headers:
             columns, mark, end = max(headers, key=lambda header: len(header[0]))
-            mark = mark if len(columns) > 1 else "\0"  # a lone column needs no quotes around its commas
+            mark = mark if len(columns) > 1 else NO_DELIMITER
             return Table(columns, _delimited_rows(chain(head[end:], lines), mark, end))
     raise _no_header(missing) if head else InputError("The file is empty.", "file")
 
@@ -148,19 +182,24 @@ def _delimited_rows(lines: Iterable[str], mark: str, lines_before: int) -> Itera
 
 
 def _read_workbook(stream: IO[bytes], wanted: Wanted) -> Table:
-    missing, tables = wanted, []
+    missing, tables = wanted, list[Table]()
     for sheet in sheets(stream.read()):
-        rows = (Row(line, [_cell(value) for value in values]) for line, values in enumerate(sheet, 1))
-        for row in islice(rows, HEADER_WITHIN):
-            missing = min(missing, _missing(row.cells, wanted), key=len)
-            if not _missing(row.cells, wanted):
-                tables.append(Table(row.cells, rows))
-                break
+        rows = (Row(line, cells) for line, cells in enumerate(sheet, 1))
+        head = list(islice(rows, HEADER_WITHIN))
+        missing = min([missing, *(_missing(row.cells, wanted) for row in head)], key=len)
+        tables += filter(None, [_under_header(chain(head, rows), wanted)])
     if len(tables) > 1:
         raise InputError(f"{len(tables)} sheets have the wanted columns. Save the one to read as its own file.", "file")
     if not tables:
-        raise _no_header(missing)
+        raise _no_header(missing or [TEXT])
     return tables[0]
+
+
+def _under_header(rows: Iterator[Row], wanted: Wanted) -> Table | None:
+    head = [row for row in islice(rows, HEADER_WITHIN) if any(row.cells)]
+    named = (at for at, row in enumerate(head) if not _missing(row.cells, wanted))
+    at = next(named, None) if wanted else find_header(head)
+    return None if at is None else Table(head[at].cells, chain(head[at + 1 :], rows))
 
 
 def _read_json(lines: IO[str], suffix: str, wanted: Wanted) -> Table:
@@ -181,7 +220,7 @@ def _read_json(lines: IO[str], suffix: str, wanted: Wanted) -> Table:
         cells = [""] * len(names)
         for name, value in record.fields.items():
             if (position := positions.get(_key(name))) is not None:
-                cells[position] = _cell(value)
+                cells[position] = cell_text(value)
         return Row(record.line, cells).marked(record.problem)
 
     return Table(list(names.values()), map(row, json_records(lines, one_document=suffix == ".json")))
@@ -206,14 +245,6 @@ def _filled(table: Table, keep_bad_rows: bool) -> Iterator[Row]:
                 yield Row(line, cells[:width] + [""] * (width - len(cells))).marked(problem)
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, list) and not any(isinstance(item, list) for item in value):
-        return "|".join(map(_cell, value))
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if value is None or value != value else str(value).replace("\r\n", "\n")  # NaN is a gap
-
-
 def _key(name: str) -> str:
     return " ".join(name.replace("_", " ").split()).strip("\ufeff").casefold()
 
@@ -225,4 +256,4 @@ def _missing(cells: Sequence[str], wanted: Wanted) -> Wanted:
 
 def _no_header(missing: Wanted) -> InputError:
     names = " and no ".join(repr(name) if isinstance(name, str) else " or ".join(map(repr, name)) for name in missing)
-    return InputError(f"The table has no {names} column. It needs a header row that names its columns.", "file")
+    return NoHeaderError(f"The table has no {names} column. It needs a header row that names its columns.", "file")

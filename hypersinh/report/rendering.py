@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hypersinh.inference.flags import READ_FIRST
+from hypersinh.readers.layouts import LAYOUTS
 from hypersinh.report import wording
 from hypersinh.report.chart import lay_out
 from hypersinh.results import ImageResult, Prediction, SentenceResult, TextResult
@@ -128,6 +129,7 @@ _TEMPLATES.globals.update(
     read_first=READ_FIRST,
     shortest_run=SHORTEST_RUN,
     wording=wording,
+    layouts=LAYOUTS,
     pieces=_pieces,
     best_scores=_best_scores,
     **{f.__name__: f for f in (as_text, has_tone, time_span)},

@@ -55,11 +55,26 @@ def shown_labels(prediction: Prediction) -> list[str]:
     return [prediction.answer()]
 
 
+def how_read(result: TranscriptResult | JournalResult) -> str:
+    """One line, such as "Read as a journal (layout: diary), with 2 pieces of text set aside." """
+    if not result.read_as:
+        return ""
+    aside = f", with {counted(len(result.set_aside), 'piece')} of text set aside" if result.set_aside else ""
+    return f"Read as a {result.read_as.kind} (layout: {result.read_as.layout}){aside}."
+
+
+def speaker_list(result: TranscriptResult) -> str:
+    """Such as "Ruth · Maya (the client, a guess)"."""
+    role = " (the client, a guess)" if result.client_guessed else " (the client)"
+    return " · ".join(speaker.name + role * speaker.is_client for speaker in result.speakers)
+
+
 def overview(result: TranscriptResult | JournalResult) -> list[str]:
     if isinstance(result, JournalResult):
         dates = dict.fromkeys(day(entry.date) for entry in (result.entries[0], result.entries[-1]))
         return [counted(len(result.entries), "entry", "entries"), " to ".join(dates)]
-    facts = [counted(len(result.turns), "turn")]
+    facts = [day(result.read_as.date)] if result.read_as and result.read_as.date else []
+    facts.append(counted(len(result.turns), "turn"))
     times = [time for turn in result.turns for time in (turn.start, turn.end) if time is not None]
     if times and (seconds := max(times) - min(times)):
         facts.append(counted(math.ceil(seconds / 60), "minute"))

@@ -1,15 +1,15 @@
 """What a transcript and a journal are made of, however they arrived."""
 
 import datetime
-import unicodedata
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
-UNNAMED = "Unnamed speaker"
-LONGEST_NAME = 200
-LATEST_SECOND = 10**10  # leaves room for times that count from 1970
+from hypersinh.readers.clocks import LATEST_SECOND
+from hypersinh.readers.names import LONGEST_NAME
+from hypersinh.readers.names import UNNAMED as UNNAMED
+from hypersinh.readers.names import name_key as name_key
 
 
 def _not_blank(text: str) -> str:
@@ -56,8 +56,3 @@ class Frame(NamedTuple):
 
     time: float
     image: bytes
-
-
-def name_key(name: str) -> str:
-    """What the spellings of one speaker's name have in common."""
-    return " ".join(unicodedata.normalize("NFKC", name).split()).rstrip(".:").casefold()

@@ -3,7 +3,10 @@
 import datetime
 from typing import Annotated, Literal
 
+from pydantic import Field
+
 from hypersinh.results import OMIT_IF_NONE, Certainty, Result, TextResult
+from hypersinh.timeline.provenance import ReadAs, SetAside
 
 Side = Literal["negative", "positive"]
 
@@ -117,7 +120,13 @@ class Mismatch(Result):
     expression: str
 
 
-class TranscriptResult(Result):
+class FileResult(Result):
+    read_as: Annotated[ReadAs | None, OMIT_IF_NONE] = None
+    """How the file was read. Absent for a list of turns or entries."""
+    set_aside: list[SetAside] = Field(default_factory=list)
+
+
+class TranscriptResult(FileResult):
     summary: Summary
     speakers: list[Speaker]
     client_guessed: bool
@@ -129,7 +138,7 @@ class TranscriptResult(Result):
     turns: list[TurnResult]
 
 
-class JournalResult(Result):
+class JournalResult(FileResult):
     summary: Summary
     shifts: list[Shift]
     entries: list[EntryResult]

@@ -5,13 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from hypersinh.errors import InputError
-from hypersinh.timeline.inputs import UNNAMED, Turn, name_key
+from hypersinh.readers.names import CLIENT_ROLE, COUNSELLOR_ROLE, UNNAMED, name_key
+from hypersinh.timeline.inputs import Turn
 from hypersinh.timeline.results import Speaker
-
-CLIENT_ROLE = re.compile(r"\b(client|patient|service user|interviewee)\b", re.IGNORECASE)
-COUNSELLOR_ROLE = re.compile(
-    r"\b(counsell?or|(psycho)?therapist|psychologist|psychiatrist|clinician|practitioner|interviewer)\b", re.IGNORECASE
-)
 
 _ABOUT_ONESELF = re.compile(r"\b(?:i|me|my|myself)\b", re.IGNORECASE)
 _ABOUT_THE_OTHER = re.compile(r"\b(?:you(?! know)|your|yourself)\b|\?", re.IGNORECASE)

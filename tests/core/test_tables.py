@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from hypersinh.errors import HypersinhError, InputError, TooLargeError
 from hypersinh.readers.folders import image_files
-from hypersinh.readers.tables import open_table, read_table
+from hypersinh.readers.tables import open_table, open_texts, read_table, words_of
 
 HEADER = ["text", "label"]
 ROWS = [["Tired, again; so tired", "sleep"], ['She said "no".\nThen left.', "None"], ["N/A", "café"], ["=1+1", "7"]]
@@ -47,6 +47,8 @@ CLEAN = delimited([HEADER, *ROWS])
 SAVED_AS = {
     "clean.csv": CLEAN,
     "byte-order-mark.csv": b"\xef\xbb\xbf" + CLEAN,
+    "windows.csv": CLEAN.decode().encode("cp1252"),
+    "unicode-text.txt": delimited([HEADER, *ROWS], delimiter="\t").decode().encode("utf-16"),
     "old-mac.csv": CLEAN.replace(b"\r\n", b"\r"),
     "semicolons.csv": b"sep=;\n" + delimited([HEADER, *ROWS], delimiter=";"),
     "tabs.tsv": delimited([HEADER, *ROWS], delimiter="\t"),
@@ -83,7 +85,6 @@ FAULTS = {
     "twice.csv": (b"text,label,Label\nprivate,a,b\n", "two columns named 'label'"),
     "bare-comma.csv": (b'Title\ntext,label\n"two\nlines",a\nprivate, words,b\n', "Line 5 has 3 cells"),
     "open-quote.csv": (b'text,label\nfine,a\n"private,b\nmore,c\n', "Line 3 has a stray quotation mark"),
-    "windows.csv": ("text,label\nprivate café,a\n".encode("cp1252"), "not UTF-8"),
     "half.csv.gz": (gzip.compress(CLEAN)[:-20], "damaged"),
     "half.xlsx": (SAVED_AS["excel.xlsx"][:2000], "damaged"),
     "two-sheets.xlsx": (workbook([HEADER, *ROWS], [HEADER, *ROWS]), "2 sheets have the wanted columns"),
@@ -124,6 +125,27 @@ def test_a_lone_column_keeps_every_row_and_its_commas():
         ["Fine, thanks"],
         ["Text"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "others", "texts"),
+    [
+        ([["Notes", "Text"], ["seen by Ruth today", "Low."]], [], ["Low."]),
+        ([["id", "Message"], [1, "Low."]], [], ["Low."]),
+        ([["Inbox"], ["Timestamp", "How was today?"], ["2026-03-14", "I felt very low."]], [], ["I felt very low."]),
+        ([["Subject", "Body", "label"], ["Help", "I feel low.", "low mood"]], ["label"], ["Help\n\nI feel low."]),
+        (
+            [["StartDate", "Q2"], ["Start Date", "Why?"], ['{"ImportId":"a"}', "{}"], ["2026-03-14", "I felt so low."]],
+            [],
+            ["I felt so low."],
+        ),
+    ],
+)
+@pytest.mark.parametrize(("name", "save"), [("a.csv", delimited), ("a.xlsx", workbook)])
+def test_the_words_are_found_as_for_a_report(tmp_path, name, save, rows, others, texts):
+    (tmp_path / name).write_bytes(save(rows))
+    with open_texts(tmp_path / name, others=others) as (table, positions):
+        assert [words_of(row, positions) for row in table.rows] == texts
 
 
 def test_json_values_become_cells():

@@ -25,7 +25,9 @@ def test_json_and_a_file_give_the_same_transcript(publish, make_client):
         {"name": "Maya", "share": 0.5, "is_client": True},
     ]
     assert reply["mismatches"] == [{"index": 1, "time": 6, "sentiment": "negative", "expression": "happiness"}]
-    assert client.post(path, **upload(TYPED, "a.txt", client="Maya", frames=json.dumps(FRAMES))).json == reply
+    from_file = client.post(path, **upload(TYPED, "a.txt", client="Maya", frames=json.dumps(FRAMES))).json
+    assert from_file.pop("read_as")["layout"] == "name-before"
+    assert from_file == reply
     saved_body = json.dumps({"turns": TURNS, "client": "Ruth"})
     assert client.post(path, **upload(saved_body, "a.json")).json["speakers"][0]["is_client"]
 
@@ -36,7 +38,39 @@ def test_json_and_a_file_give_the_same_journal(client):
     found = [(entry["index"], entry["date"], entry["predictions"]["mood"]["label"]) for entry in reply["entries"]]
     assert found == [(0, "2026-04-03", "negative"), (1, "2026-04-05", "positive")]
     table = upload("date,text\n5/4/2026,good\n3/4/2026,awful", "a.csv", date_order="day-first", models="mood")
-    assert client.post("/v1/journal", **table).json == reply
+    assert client.post("/v1/journal", **table).json["entries"] == reply["entries"]
+
+
+def test_any_file_is_read_as_what_it_is_or_as_told(client):
+    table = "Date,Sender,Said,Aside\n2026-03-14,Jo,I feel so good,awful\n2026-03-15,Jo's phone,I feel so awful,good"
+
+    def read(**how):
+        return client.post("/v1/report", **upload(table, "a.csv", models="mood", **how)).json
+
+    assert read()["read_as"] == {
+        "kind": "transcript",
+        "format": "table",
+        "layout": "table",
+        "layouts": ["table"],
+        "date": "2026-03-14",
+        "columns": {
+            "names": ["Date", "Sender", "Said", "Aside"],
+            "text": ["Said"],
+            "speaker": "Sender",
+            "date": "Date",
+            "time": None,
+        },
+        "doubts": [],
+    }
+    assert [aside["text"] for aside in read()["set_aside"]] == ["Date · Sender · Said · Aside", "awful", "good"]
+    assert [speaker["name"] for speaker in read(merge='{"jo\'s phone": "Jo"}')["speakers"]] == ["Jo"]
+    assert [entry["text"] for entry in read(speaker_column="none", text_columns="aside")["entries"]] == [
+        "awful",
+        "good",
+    ]
+    assert len(read(kind="journal", merge='{"Jo\'s phone": "Jo"}')["entries"]) == 2
+    for how in ({"kind": "journal"}, {"layout": "diary"}, {"text_columns": "x"}, {"merge": '{"x": "y"}'}):
+        assert read(**how)["field"] in how
 
 
 def test_a_report_comes_with_a_policy_that_allows_no_script(client):
@@ -62,11 +96,11 @@ def test_a_report_comes_with_a_policy_that_allows_no_script(client):
             "frames.0.image",
         ),
         ("transcript?format=secret", {"json": {"turns": TURNS}}, 422, "format"),
-        ("transcript", upload(TYPED, "secret.pdf"), 415, "file"),
+        ("transcript", upload(TYPED, "secret.mp3"), 415, "file"),
         ("transcript", upload(TYPED, "a.txt", frames="secret"), 422, "frames"),
         ("journal", {"json": {"entries": [{"date": "secret", "text": "secret"}]}}, 422, "entries.0.date"),
         ("journal", {"json": {"entries": [{"date": "03/04/2026", "text": "secret"}]}}, 422, "date_order"),
-        ("journal", upload("secret", "secret.vtt"), 415, "file"),
+        ("journal", upload("WEBVTT\n\n00:01.000 --> 00:02.000\nsecret", "secret.vtt"), 415, "file"),
     ],
 )
 def test_errors_name_the_field_and_not_the_words(client, route, sent, status, field):

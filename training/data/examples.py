@@ -9,7 +9,7 @@ from PIL import Image
 
 from hypersinh.arrays import Array, Pixels
 from hypersinh.errors import HypersinhError, InputError
-from hypersinh.readers.tables import open_table
+from hypersinh.readers.tables import Table, Wanted, open_table, open_texts, words_of
 from hypersinh.vision.photo import Photo, fit
 
 from ..options import Columns
@@ -56,26 +56,37 @@ class Examples(Generic[Input]):
 
 
 def read_texts(path: Path, columns: Columns = USUAL_COLUMNS) -> Examples[str]:
-    return read_rows(path, (columns.text,), columns)
+    with open_texts(path, columns.text, _other_columns(columns)) as (table, positions):
+        return _examples(path, table, positions, columns)
 
 
 def read_rows(path: Path, input_names: tuple[str, ...], columns: Columns) -> Examples[str]:
     """The inputs are in whichever column has one of `input_names`."""
-    targets = [LABEL_COLUMNS] if columns.label == "label" else [(name.strip(),) for name in columns.label.split(",")]
+    with open_table(path, [input_names, *_other_columns(columns)]) as table:
+        return _examples(path, table, [table.index(*input_names)], columns)
+
+
+def _targets(columns: Columns) -> list[tuple[str, ...]]:
+    return [LABEL_COLUMNS] if columns.label == "label" else [(name.strip(),) for name in columns.label.split(",")]
+
+
+def _other_columns(columns: Columns) -> Wanted:
+    return [*_targets(columns), *filter(None, [columns.group])]
+
+
+def _examples(path: Path, table: Table, positions: list[int], columns: Columns) -> Examples[str]:
     examples: Examples[str] = Examples()
-    with open_table(path, [input_names, *targets, *filter(None, [columns.group])]) as table:
-        position, label_positions = table.index(*input_names), [table.index(*target) for target in targets]
-        group_position = table.index(columns.group) if columns.group else None
-        for line, cells in table.rows:
-            if not cells[position].strip():
-                raise InputError(
-                    f"Line {line} has nothing in its {input_names[0]!r} column. Fill it in or remove the row."
-                )
-            label = "|".join(cells[label_position] for label_position in label_positions)
-            group = "" if group_position is None else " ".join(cells[group_position].casefold().split())
-            examples.add(cells[position].strip(), label, f"{path.name}, line {line}", group)
-        if not examples:
-            raise InputError("The table has a header but no rows.")
+    label_positions = [table.index(*target) for target in _targets(columns)]
+    group_position = table.index(columns.group) if columns.group else None
+    for row in table.rows:
+        if not (words := words_of(row, positions).strip()):
+            name = table.columns[positions[0]].strip().casefold()
+            raise InputError(f"Line {row.line} has nothing in its {name!r} column. Fill it in or remove the row.")
+        label = "|".join(row.cells[position] for position in label_positions)
+        group = "" if group_position is None else " ".join(row.cells[group_position].casefold().split())
+        examples.add(words, label, f"{path.name}, line {row.line}", group)
+    if not examples:
+        raise InputError("The table has a header but no rows.")
     return examples
 
 

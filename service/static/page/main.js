@@ -1,16 +1,18 @@
-// Wires the page together: each tab takes an input, and shows the report that the service renders for it.
+// Wires the page together: any tab takes any file, and the report opens on the tab of its kind.
 
 import { call, listModels, Problem } from "./api.js";
 import { makeCorrectable, showCorrections } from "./corrections.js";
 import { byId, choice, download, rove } from "./dom.js";
 import { cancelJob, runJob, showProblem } from "./jobs.js";
 import { forgetOrigin, makeNavigable } from "./navigation.js";
+import { askHowToRead } from "./reading.js";
 import { sampleRecording } from "./recording.js";
-import { bytesLeftBeside, fetchReport } from "./requests.js";
+import { bytesLeftBeside, fetchReport, isPhoto } from "./requests.js";
 
 const tabs = [...document.querySelectorAll("[role=tab]")];
 // These move into each report's heading, so they are not always in the document.
 const [tools, fictional, clients, addRecording] = ["tools", "fictional", "clients", "add-recording"].map(byId);
+const [confirmClient, changeReading] = ["confirm-client", "change-reading"].map(byId);
 
 /** By tab: `{ input, html, report }`. Nothing outlives the page. */
 const results = new Map();
@@ -19,6 +21,10 @@ let canReadFaces = true;
 
 function selectTab(chosen) {
   cancelJob();
+  showTab(chosen);
+}
+
+function showTab(chosen) {
   kind = chosen;
   for (const tab of tabs) {
     const selected = tab.dataset.kind === kind;
@@ -36,6 +42,8 @@ function showResult() {
   forgetOrigin();
   if (!report) return;
   report.querySelector(".report-head").append(tools, fictional);
+  changeReading.remove();
+  report.querySelector("#how-read .card-head")?.append(changeReading);
   tools.hidden = false;
   fictional.hidden = !input.isExample;
   addRecording.hidden = !canReadFaces || !report.querySelector("[data-start]");
@@ -51,17 +59,25 @@ function showClients(speakers) {
   const boxes = [...(speakers?.children ?? [])].map(({ dataset }) =>
     choice("checkbox", "client", dataset.speaker, dataset.client === "true"),
   );
-  clients.querySelector("div").replaceChildren(...boxes);
+  clients.querySelector("div").replaceChildren(...boxes, confirmClient);
+  confirmClient.hidden = !guessed || !clients.querySelector(":checked");
 }
 
-async function analyse(input, job) {
-  const html = await fetchReport(kind, input, job);
+async function analyse(given, job) {
+  const { html, input } = await fetchReport(given, job);
   job.signal.throwIfAborted();
   const report = document.adoptNode(new DOMParser().parseFromString(html, "text/html").querySelector(".report"));
+  // On the Text tab, a file of words with no names or dates is a text.
+  const layout = JSON.parse(report.querySelector("#how-read")?.dataset.readAs ?? "{}").layout;
+  if (kind === "text" && layout === "plain") {
+    byId("text").value = [...report.querySelectorAll(".passage .words")].map((words) => words.textContent).join("\n");
+    return analyse(readText(), job);
+  }
   makeNavigable(report);
   makeCorrectable(report, showProblem);
-  results.set(kind, { input, html, report });
-  showResult();
+  if (results.get(kind)?.input.file === input.file) results.delete(kind); // it is now read as another kind
+  results.set(report.dataset.kind, { input, html, report });
+  showTab(report.dataset.kind);
   report.querySelector("h2").focus({ preventScroll: true });
 }
 
@@ -78,8 +94,7 @@ function readText(isExample = false) {
 }
 
 async function readFile(file, isExample = false) {
-  if (kind !== "text") return { file, isExample };
-  if (!file.type.startsWith("text/plain")) throw new Problem("Paste the words, or take the file to another tab.");
+  if (kind !== "text" || !isExample) return { file, isExample, isPhoto: isPhoto(file) };
   byId("text").value = await file.text();
   return readText(isExample);
 }
@@ -87,7 +102,7 @@ async function readFile(file, isExample = false) {
 function takeFiles([file, ...more]) {
   if (!file) return;
   if (more.length) showProblem(new Problem("Add one file at a time."));
-  else if (file.type.startsWith("video/")) takeRecording(file);
+  else if (file.type.startsWith("video/") && results.has(kind)) takeRecording(file);
   else start(() => readFile(file));
 }
 
@@ -146,12 +161,22 @@ for (const type of ["dragover", "dragleave", "drop"]) {
   });
 }
 
-clients.addEventListener("change", () => {
+function chooseClients(event) {
   const names = [...clients.querySelectorAll(":checked")].map((box) => box.value);
-  // The stills were taken while the earlier client spoke, so they go.
-  const input = { ...results.get(kind).input, clients: names, recording: undefined };
+  // The stills were taken while the earlier client spoke, so they go unless she is only confirmed.
+  const { input: earlier } = results.get(kind);
+  const input = { ...earlier, clients: names, recording: event.type === "click" ? earlier.recording : undefined };
   if (names.length) runJob((job) => analyse(input, job));
   else clients.querySelector("legend").textContent = "Choose at least one speaker as the client:";
+}
+
+clients.addEventListener("change", chooseClients);
+confirmClient.addEventListener("click", chooseClients);
+changeReading.addEventListener("click", async () => {
+  const { input, report } = results.get(kind);
+  const how = await askHowToRead(report, input.how);
+  // The speakers may now be others, so the client is guessed again.
+  if (how) runJob((job) => analyse({ ...input, how, clients: [], recording: undefined }, job));
 });
 const recordingInput = byId("recording");
 addRecording.addEventListener("click", () => recordingInput.click());

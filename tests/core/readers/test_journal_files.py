@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from hypersinh.errors import InputError
 from hypersinh.readers.documents import Document
-from hypersinh.readers.kinds import guess_kind
+from hypersinh.readers.files import read_file
+from hypersinh.readers.parsed import ReadOptions
 from hypersinh.settings import Settings
 from hypersinh.timeline.intake import take_entries
 
@@ -20,8 +21,9 @@ ENTRIES = [("2026-03-04", "Slept badly."), ("2026-03-14", "A good day.")]
 
 def read(name, content, order=None):
     document = Document(name, content.encode() if isinstance(content, str) else content, SETTINGS)
-    assert guess_kind(document) == "journal"
-    return [(str(when.date()), text) for when, text in take_entries(document, order, SETTINGS)]
+    entries, _ = take_entries(document, ReadOptions(date_order=order), SETTINGS)
+    assert read_file(document, ReadOptions(date_order=order)).kind == "journal"
+    return [(str(when.date()), text) for when, text in entries]
 
 
 def table(*dates):
@@ -109,20 +111,51 @@ def test_lines_that_only_look_like_headings_or_speakers_stay_in_their_entry():
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.csv", table("14/03/2026", "03/15/2026"), "Line 2 puts the day first, and line 3 the month"),
-        ("a.csv", table("2026-03-04", "secret"), "Line 3 has no date"),
-        ("a.csv", table("2026-03-04", ""), "Line 3 has no date"),
-        ("a.csv", table("March 2026"), "Line 2 has no date"),
-        ("a.csv", table("31/02/2026"), "Line 2 has no date"),
-        ("a.csv", table("2026-13-04"), "Line 2 has no date"),
-        ("a.csv", table("46085"), "Line 2 has a number"),
-        ("a.txt", "4 March\nsecret", "no year"),
-        ("a.txt", "I had a secret.\n4 March 2026\nsecret", "writing above it"),
-        ("a.txt", "only secret words", "neither speakers"),
-        ("a.csv", "date,text\n2026-03-04,", "no entries"),
+        ("a.csv", table("March 2026"), "No entry has a date"),
+        ("a.csv", table("31/02/2026"), "No entry has a date"),
+        ("a.txt", "only secret words", "has no dates"),
+        ("a.csv", "date,text\n2026-03-04,", "No column of this table holds"),
+        ("a.csv", "date,name,text\n2026-03-04,Jo,secret\n2026-03-05,Sam,secret", "several speakers"),
     ],
 )
 def test_errors_name_the_place_and_not_the_words(name, content, cause):
     with pytest.raises(InputError, match=cause) as caught:
         read(name, content)
     assert "secret" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "days", "doubt"),
+    [
+        ("a.csv", table("14/03/2026", "03/15/2026"), [14, 15], "Line 3 has its day and month the other way round"),
+        ("a.csv", table("2026-03-04", "secret"), [4], "Line 3 has no date that can be read"),
+        ("a.csv", table("2026-03-04", ""), [4, 4], "Line 3 has no date, so it was given the date above"),
+        ("a.csv", "date,text\n2026-03-04,secret, and more", [4], "Line 2 has more cells than the header"),
+        ("a.csv", "date,text,notes\n2026-03-04,secret,secret", [4], "Line 1 names several columns of words"),
+        ("a.txt", "4 March\nsecret", [4], "Line 1 has a date with no year"),
+        ("a.txt", "I had a secret.\n4 March 2026\nsecret", [4], "Line 1 has writing above the first date"),
+        ("a.txt", "?? March\nsecret\n4 March 2026\nsecret", [4], "Line 1 looks like a date but cannot be read"),
+        ("a.txt", "4 March 2026\nsecret\n31 April\nsecret", [4], "Line 3 looks like a date but cannot be read"),
+        ("a.txt", "Monday 4 March 2026\nsecret", [4], "Line 1 was read as 4 March 2026, which is a Wednesday"),
+        ("a.txt", "4 March 2026\nsecret\nFriday\nsecret", [4, 6], "Line 3 names only a weekday"),
+        ("a.csv", table("2026-03-04", "2062-03-05"), [4, 5], "Line 3 is dated 5 March 2062, 13,150 days"),
+        ("a.csv", table(*(f"2026-03-0{d}" for d in "4637")), [4, 6, 3, 7], "Line 4 is dated 3 March 2026, out of"),
+    ],
+)
+def test_what_is_sure_is_read_and_the_rest_is_said(name, content, days, doubt):
+    parsed = read_file(Document(name, content.encode(), SETTINGS))
+    assert [item.date.day for item in parsed.items] == days
+    assert [str(found)[: len(doubt)] for found in parsed.doubts] == [doubt]
+    assert sum(each.text.count("secret") for each in parsed.items + parsed.set_aside) == content.count("secret")
+
+
+def test_dates_stored_as_numbers():
+    assert [date for date, _ in read("a.csv", table(46085, 1773518400, 1773604800000))] == [
+        "2026-03-04",
+        "2026-03-14",
+        "2026-03-15",
+    ]
+
+
+def test_weekdays_settle_the_order():
+    assert read("a.csv", table("Fri 03/04/2026"))[0][0] == "2026-04-03"

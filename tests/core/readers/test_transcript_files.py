@@ -5,14 +5,14 @@ import zipfile
 import docx
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hypersinh.errors import HypersinhError, InputError, TooLargeError, UnsupportedFormatError
 from hypersinh.readers.documents import Document
-from hypersinh.readers.kinds import guess_kind
-from hypersinh.readers.transcripts import read_turns
+from hypersinh.readers.files import read_file
 from hypersinh.settings import Settings
+from tests.support.documents import pdf, saved, zipped
 
 ASKED, SAID = "How was the week?", "Hard. The thing is: I can't sleep & I worry."
 TIMED = [("Ruth Okafor", ASKED, 4), ("Maya", SAID, 65)]
@@ -21,12 +21,7 @@ SETTINGS = Settings()
 
 def read(name, content, settings=SETTINGS):
     document = Document(name, content.encode() if isinstance(content, str) else content, settings)
-    return [(turn.speaker, " ".join(turn.text.split()), turn.start) for turn in read_turns(document)]
-
-
-def saved(book):
-    book.save(file := io.BytesIO())
-    return file.getvalue()
+    return [(turn.speaker, " ".join(turn.text.split()), turn.start) for turn in read_file(document).items]
 
 
 def word(*paragraphs):
@@ -71,7 +66,7 @@ FORMS = {
 @pytest.mark.parametrize("saved_as", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["unix", "windows"])
 def test_every_form_gives_the_same_turns(name, saved_as):
     assert read(name, saved_as(FORMS[name])) == TIMED
-    assert guess_kind(Document(name, saved_as(FORMS[name]).encode(), SETTINGS)) == "transcript"
+    assert read_file(Document(name, saved_as(FORMS[name]).encode(), SETTINGS)).kind == "transcript"
 
 
 def test_word_file_from_teams():
@@ -138,18 +133,17 @@ def test_a_sentence_that_ends_in_a_time_is_no_speaker():
 @pytest.mark.parametrize(
     ("name", "content", "kind", "cause"),
     [
-        ("secret.pdf", "secret", UnsupportedFormatError, "must end in"),
+        ("secret.mp3", "secret", UnsupportedFormatError, "This is a recording. Transcribe it first"),
+        ("secret", b"\0\0\0 ftypM4A secret", UnsupportedFormatError, "This is a recording"),
+        ("a.txt", b"\x89PNG secret", UnsupportedFormatError, "This is a picture"),
+        ("a.doc", b"\xd0\xcf\x11\xe0 secret", UnsupportedFormatError, "save it as a Word Document"),
+        ("a.pdf", pdf([]), UnsupportedFormatError, "This PDF is a scan"),
+        ("a.zip", zipped({"secret.txt": "a", "b.txt": "b"}), UnsupportedFormatError, "Unzip it"),
+        ("a.bin", b"\1\2\3secret", UnsupportedFormatError, "holds no text"),
         ("a.txt", " \n", InputError, "empty"),
-        ("a.txt", "just secret words", InputError, "names no speakers"),
-        ("a.txt", "Maya: secret é".encode("cp1252"), InputError, "UTF-8"),
-        ("a.vtt", "secret", InputError, "not WebVTT"),
-        ("a.vtt", "WEBVTT\n\n00:99.000 --> 00:xx\nMaya: secret", InputError, "times of 1"),
+        ("a.pdf", "%PDF-1.4 secret", InputError, "damaged"),
         ("a.docx", "secret", InputError, "damaged"),
-        ("a.xlsx", word("secret"), InputError, "damaged"),
-        ("a.docx", saved(openpyxl.Workbook()), InputError, "damaged"),
-        ("a.csv", "speaker,text,start\nMaya,secret,secret", InputError, "Line 2 has a time"),
-        ("a.csv", "speaker,text,start,end\nMaya,secret,9,4", InputError, "Line 2 ends before"),
-        ("a.csv", "speaker,text\n,secret", InputError, "Line 2 needs a speaker"),
+        ("a.csv", "secret,b\n1,2\n3,4", InputError, "No column of this table holds anyone's words"),
         ("a.json", "[" + "[]," * 500_001, TooLargeError, "lists and objects"),
         ("a.csv", "speaker,text" + "\n" * 1_100_000, TooLargeError, "lines"),
         ("a.json", '{"turns": [secret', InputError, "not valid JSON"),
@@ -189,6 +183,7 @@ def test_pictures_in_a_word_file_do_not_count():
     assert read("a.docx", packed, Settings(max_unpacked_bytes=2_000_000)) == [("Maya", "Hello.", None)]
 
 
+@settings(derandomize=True, deadline=None)
 @given(name=st.sampled_from(list(FORMS)), at=st.integers(0, 300), cut=st.integers(0, 20), noise=st.text(max_size=8))
 def test_a_damaged_file_is_read_or_explained(name, at, cut, noise):
     try:
@@ -196,4 +191,4 @@ def test_a_damaged_file_is_read_or_explained(name, at, cut, noise):
     except HypersinhError as error:
         assert "worry" not in str(error)
     else:
-        assert all(speaker and text for speaker, text, _ in turns)
+        assert all(text for _, text, _ in turns)

@@ -1,11 +1,16 @@
 """The records of a JSON or JSON Lines file."""
 
+import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import IO, Any, NamedTuple
 
 from pydantic_core import from_json
+
+from hypersinh.errors import InputError
+from hypersinh.readers.content import Aside, Content, Doubt
 
 FENCE = "```"  # comes along with a table that is copied from a chat or a Markdown page
 
@@ -15,6 +20,25 @@ class Record(NamedTuple):
     """Its line or, in one JSON document, its place in the list."""
     fields: dict[str, Any]
     problem: str | None = None
+
+
+def read_json(text: str) -> Content:
+    """One JSON document, or one on each line. There, a broken line is set aside."""
+    lines = [line for line in io.StringIO(text, newline=None) if not line.startswith(FENCE)]
+    with suppress(ValueError):
+        return Content("JSON file", data=from_json("".join(lines)))
+    first = next((line.strip() for line in lines if line.strip()), "")
+    one_a_line = first.startswith("{") and first.endswith("}")
+    content = Content("JSON file", data=[])
+    for record in json_records(io.StringIO("".join(lines)), one_document=not one_a_line):
+        if record.problem and not one_a_line:
+            raise InputError(f"{record.problem} Export it again.", "file")
+        if record.problem:
+            content.set_aside.append(Aside(lines[record.line - 1].strip(), "Not valid JSON", f"Line {record.line}"))
+            content.doubts.append(Doubt(f"Line {record.line}", "is not valid JSON, so it was set aside."))
+        else:
+            content.data.append(record.fields)
+    return content
 
 
 def json_records(lines: IO[str], *, one_document: bool) -> Iterator[Record]:
