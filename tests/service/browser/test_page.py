@@ -204,3 +204,38 @@ def test_progress_is_shown_and_can_be_cancelled(page):
     press(page, "Cancel")
     expect(page.locator("#progress")).to_be_hidden()
     expect(page.locator("#problem")).to_be_hidden()
+
+
+def test_any_file_opens_on_its_own_tab_and_can_be_read_another_way(page):
+    rows = [
+        "Date,Name,Message,Seen",
+        "14/03/2026,Jo,I feel so low today.,no",
+        "15/03/2026,Jo P,I slept a bit better.,no",
+    ]
+    press(page, "Photo", "tab")
+    page.evaluate(DROP, ["a.csv", "\n".join([*rows, "16/03/2026,Ruth,How are you now?,yes"])])
+    expect(page.get_by_role("tab", name="Transcript")).to_have_attribute("aria-selected", "true")
+    press(page, "Change")
+    page.get_by_role("combobox", name="Jo P", exact=True).select_option(label="The same person as Jo")
+    press(page, "Read it this way")
+    expect(page.locator("#how-read")).to_contain_text("Jo (the client, a guess) · Ruth")
+    press(page, "Yes, that’s right")
+    expect(page.locator("#how-read")).to_contain_text("Jo (the client) · Ruth")
+    press(page, "Change")
+    page.get_by_label("Speakers are in").select_option("none")
+    press(page, "Read it this way")
+    expect(page.get_by_role("heading", name="Journal report")).to_be_focused()
+    page.get_by_text("of text set aside").click()
+    expect(page.locator("#set-aside").get_by_text("Ruth")).to_be_visible()
+
+
+def test_a_flag_in_text_that_was_set_aside_is_shown(page):
+    press(page, "Text", "tab")
+    page.evaluate(DROP, ["a.txt", "?? March\nI am going to kill myself tonight.\n14 March 2026\nWent for a walk."])
+    expect(page.get_by_role("region", name="Flagged in the text that was set aside")).to_contain_text("kill myself")
+    expect(page.locator(".note").last).to_contain_text("Line 1 looks like a date but cannot be read")
+
+
+def test_a_recording_is_told_to_be_transcribed(page):
+    choose(page, "Choose a file", "session.mp3", bytes(100), "audio/mpeg")
+    expect(page.get_by_role("alert").first).to_contain_text("This is a recording. Transcribe it first")
