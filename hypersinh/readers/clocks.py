@@ -17,6 +17,7 @@ TIME = rf"[\[(<]?(?P<time>{_CLOCK})(?: ?(?:-->|->|[-–—]) ?(?P<end>{_CLOCK}))
 """A pattern for one time, or a range of two."""
 TIME_ALONE = re.compile(rf"[#*_ ]{{0,6}}{TIME}[*_:]{{0,3}}")
 
+_HALF_DAY = re.compile(r"[AaPp](?=\.? ?[Mm])")
 _NUMBER = re.compile(r"\d{1,13}(?:[.,]\d+)?(?= ?s?$)")
 _PERIOD = re.compile(r"(?:PT)?(?:(\d{1,4}) ?h ?)?(?:(\d{1,4}) ?m ?)?(?:(\d{1,6}(?:\.\d+)?) ?s)?", re.IGNORECASE)
 
@@ -85,8 +86,10 @@ def _are_milliseconds(items: Sequence[Item]) -> bool:
 def _are_times_of_day(items: Sequence[Item]) -> bool:
     """19:10 is a time of day if the words could not have been spoken in the seconds that it would otherwise mean."""
     written, first = [item.written_start for item in items], items[0].start or 0
-    if any(re.search("[AaPp]", time) for time in written):
+    if any(_HALF_DAY.search(time) for time in written):
         return True
+    if not all(":" in time for time in written):
+        return False
     if not all(re.fullmatch(r"(?:[01]?\d|2[0-3]):\d\d", time) for time in written):
         return 5 * HOUR <= first < DAY
     words = sum(len(item.text.split()) for item in items[:-1])
@@ -97,14 +100,14 @@ def _are_times_of_day(items: Sequence[Item]) -> bool:
 def _count_from_first(items: Sequence[Item]) -> None:
     def of_day(written: str, seconds: float) -> float:
         seconds *= 60 if written.count(":") == 1 else 1
-        half = re.search("[AaPp]", written)
+        half = _HALF_DAY.search(written)
         return seconds % (12 * HOUR) + 12 * HOUR * (half[0] in "Pp") if half else seconds
 
     origin = latest = of_day(items[0].written_start, items[0].start or 0)
     for item in items:
         written = of_day(item.written_start, item.start or 0)
         # A clock that goes back by more than an hour has passed noon or midnight.
-        step = DAY if re.search("[AaPp]", item.written_start) else 12 * HOUR
+        step = DAY if _HALF_DAY.search(item.written_start) else 12 * HOUR
         latest = written + max(0, -((written + HOUR - latest) // step)) * step
         if item.end is not None:
             item.end = max(0, of_day(item.written_end, item.end) + latest - written - origin)

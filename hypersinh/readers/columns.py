@@ -16,8 +16,10 @@ SENTENCE = 4  # words
 # Patterns for `column_key`s, the likeliest first.
 _SPEAKER = (
     r"speaker(?: (?:display )?name)?|interlocutor|spoken by",
-    r"(?:sender|author|from|participant|user|display|full|first|your|contact)(?: (?:display |real )?name)?",
-    r"(?:client|patient|student|respondent|person|member)(?: name)?|role|who|name|username|what is your name",
+    r"(?:sender|author|from|user)(?: profile)? (?:display |real )?name|(?:display|full|first|your|contact) name",
+    r"sender|author|from|participant(?: name)?|user|contact|(?:sent|written|posted|said) by",
+    r"(?:client|patient|student|pupil|employee|caller|respondent|person|member)(?: name)?|role|who|name|username"
+    r"|what(?: is|['’]s) your name|who(?: is speaking| said it| spoke)",
     r"(?:speaker|sender|author|from|participant|user|client|patient|student) (?:id|label|tag|number|code)|channel",
     r"(?:sender |your )?e ?mail(?: address)?",
 )
@@ -27,11 +29,12 @@ _DATE = (
     r"recorded date|start date|submitted(?: at| on)?|submission (?:date|time)|received|day|when|(?:start )?time",
 )
 _START = (
-    r"(?:start|begin)(?: time| timecode)?(?: ms| s| sec| seconds)?|starttime|start offset|offsets? from",
-    r"time ?stamps?(?: from| ms)?|time ?span|time ?code|time|offset|in|from",
+    r"(?:start|begin)(?: time| timecode)?(?: ms| s| sec| seconds)?|starttime|start offset",
+    r"time ?stamps?(?: from| ms)?|time ?span|time ?code|time|offset|offsets? from|in|from",
 )
 _END = (
-    r"(?:end|stop)(?: time| timecode)?(?: ms| s| sec| seconds)?|endtime|end offset|offsets? to|timestamps to|out|to",
+    r"(?:end|stop)(?: time| timecode)?(?: ms| s| sec| seconds)?|endtime|end offset|timestamps to",
+    r"offsets? to|out|to",
 )
 _TEXT = (
     r"text|entry|utterance|spoken text|content|message|transcript(?:ion)?|body|dialogue|speech|sentence|words?",
@@ -42,11 +45,14 @@ _TEXT = (
 )
 _DETAIL = re.compile(
     r"(?:.* )?(?:id|uuid|url|link|path|language|time ?zone|status|type|version|device|model|agent|address|tags?"
-    r"|weekday|activities|weather|location|photos?|modified|edited|updated|birth|dob|labels?|category|categories)"
+    r"|name|weekday|activities|weather|location|photos?|modified|edited|updated|birth|dob|labels?|category|categories)"
     r"|(?:weather|location|creation device|user activity|photos|recipient) .*|day of (?:the )?week|rich text|filename"
 )
 _NOT_A_DATE = re.compile(r"birth|dob|modified|edited|updated")
 _KNOWN = re.compile("|".join((*_SPEAKER, *_DATE, *_START, *_END, *_TEXT, "mood", "id")))
+_FULL_NAME = re.compile(
+    r"(?!(?:Very|Not|Quite|Fairly|Really|Strongly|Somewhat|A|At|The) )[A-Z][\w.'’-]+(?: [A-Z][\w'’-]+){1,2}"
+)
 _EPOCH = re.compile(r"1\d{9}(?:\d{3}){0,2}(?:\.\d+)?")
 _SERIAL = re.compile(r"[3-5]\d{4}(?:[.,]\d+)?")
 _WORD = re.compile(r"(?<!\S)\W{0,3}[^\W\d_][^\s\d_]*(?!\S)")
@@ -149,6 +155,8 @@ def find_columns(names: Sequence[str], rows: Sequence[Row], taken: Sequence[int]
         found.date = take(named(_DATE), is_stamp)
     if found.date is None:
         dated = [at for at in free if not _NOT_A_DATE.search(keys[at])]
+        found.date = take([at for at in dated if re.search(r"\b(?:date|when)\b", keys[at])], looks_like_date)
+    if found.date is None:
         found.date = take(dated, lambda cell: looks_like_date(cell) and len(cell) > 5 and count_words(cell) < 6, 0.6)
     if found.date is None and not named(_SPEAKER):
         found.date = take(named(["date"]), is_stamp, 0)
@@ -170,13 +178,18 @@ def find_columns(names: Sequence[str], rows: Sequence[Row], taken: Sequence[int]
         repeating = [at for at in free if _take_turns(values[at]) and not _DETAIL.fullmatch(keys[at])]
         found.speaker = take(
             [at for at in repeating if not is_field(keys[at]) and at not in named(_TEXT)],
-            lambda cell: is_name(cell) and cell[-1] not in ".?!" and (found.date is None or " " in cell),
+            lambda cell: (
+                is_name(cell) and cell[-1] not in ".?!" and not _is_value(cell) and (found.date is None or " " in cell)
+            ),
             0.8,
         )
+    if found.speaker is None and len(free) > 1:
+        unknown = [at for at in free if not (is_field(keys[at]) or _DETAIL.fullmatch(keys[at]) or at in named(_TEXT))]
+        found.speaker = take(unknown, _FULL_NAME.fullmatch, 0.9)
 
     most_words = {at: max(map(count_words, values[at])) for at in free}
     found.text = [at for at in named(_TEXT) if most_words[at] and keys[at] != "rich text"]
-    others = [at for at in free if at not in found.text and not _DETAIL.fullmatch(keys[at])]
+    others = [at for at in free if at not in found.text and (keys[at] == "name" or not _DETAIL.fullmatch(keys[at]))]
     others.sort(key=lambda at: -sum(map(len, values[at])))
     found.text += [at for at in others if _are_words(values[at], most_words[at], keys[at])]
     found.text = found.text or [at for at in others[:1] if most_words[at]] or named(_TEXT)[:1]

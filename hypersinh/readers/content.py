@@ -93,6 +93,8 @@ class Content:
     cues: list[Cue] = field(default_factory=list)
     data: Any = None
     """Parsed JSON."""
+    page: Any = None
+    """Parsed HTML."""
     set_aside: list[Aside] = field(default_factory=list)
     """What stands apart from the main text, such as comments and page headers."""
     doubts: list[Doubt] = field(default_factory=list)

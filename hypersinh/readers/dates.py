@@ -80,6 +80,14 @@ def looks_like_date(text: str) -> bool:
     return len(text) <= LONGEST_DATE and bool(_A_DATE.match(text) or _SHORT_DATE.fullmatch(text))
 
 
+def split_date(text: str) -> tuple[str, str]:
+    """split_date("14 March, at work with Sam")  # ("14 March", "at work with Sam")"""
+    match = _A_DATE.match(text)
+    if not match or not re.search(r"[^\W\d_]{2}", text[match.end() :]) or parse_date(text, None):
+        return text, ""
+    return match[0], text[match.end() :].lstrip(" ,.:;–—-")
+
+
 def is_date(text: str) -> bool:
     """Whether it is a date and nothing else."""
     return len(text) <= LONGEST_DATE and bool(_A_DATE.fullmatch(text.strip("#*_=-–—[]():,. ")))

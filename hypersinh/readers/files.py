@@ -104,9 +104,10 @@ def _is_conversation(transcript: Parsed, diary: Parsed, content: Content) -> boo
         takes_turns = len(within) > len(speakers) and (len(speakers) > 1 or is_alone)
         has_roles = sum(map(is_role, speakers)) > (0 if is_alone else 1)
         asks = is_alone and len(speakers) > 1 and any("?" in turn.text or turn.start is not None for turn in within)
-        if (takes_turns or has_roles or asks) and 4 * opening < len(entry.text):
+        may_open_with_words = is_alone and "me" not in speakers
+        if (takes_turns or has_roles or asks) and 4 * opening < (len(entry.text) if may_open_with_words else 1):
             spoken += len(entry.text)
-    return 2 * spoken > sum(len(entry.text) for entry in diary.items) or not diary.items
+    return spoken >= 0.75 * sum(len(entry.text) for entry in diary.items)
 
 
 def _rename(parsed: Parsed, merge: Mapping[str, str]) -> None:

@@ -19,8 +19,8 @@ Block = str | list[list[str]]
 
 
 def read_html(markup: str, format_name: str = "web page") -> Content:
-    content = Content(format_name)
-    for block in _blocks(_parse(markup), tables=True):
+    content = Content(format_name, page=_parse(markup))
+    for block in _blocks(content.page, tables=True):
         if isinstance(block, str):
             content.add_paragraph(block)
         else:
@@ -29,7 +29,7 @@ def read_html(markup: str, format_name: str = "web page") -> Content:
 
 
 def html_text(markup: str) -> str:
-    return _text(_parse(markup))
+    return element_text(_parse(markup))
 
 
 def _parse(markup: str) -> etree._Element:
@@ -39,7 +39,7 @@ def _parse(markup: str) -> etree._Element:
     return root
 
 
-def _text(element: etree._Element) -> str:
+def element_text(element: etree._Element) -> str:
     return "\n".join(block for block in _blocks(element, tables=False) if isinstance(block, str))
 
 
@@ -56,12 +56,12 @@ def _blocks(root: etree._Element, *, tables: bool) -> Iterator[Block]:
         if element.tag == "pre":
             preformatted += 1 if starts else -1
         if starts and is_table:
-            yield from map(_text, element.iterchildren("caption"))
+            yield from map(element_text, element.iterchildren("caption"))
             yield list(_rows(element))
             walk.skip_subtree()
         elif starts and element.tag == "br":
             pieces.append("\n")
-        elif text := element.text if starts else element.tail:
+        elif text := element.text if starts else element is not root and element.tail:
             pieces.append(text if preformatted or "\n" not in text else _SPACE.sub(" ", re.sub(" +", " ", text)))
 
 
@@ -73,7 +73,7 @@ def _rows(table: etree._Element) -> Iterator[list[str]]:
             while merged_until.get(len(cells), 0) > number:
                 cells.append(DITTO)
             merged_until[len(cells)] = number + _span(cell, "rowspan")
-            cells += [_text(cell), *[""] * (min(_span(cell, "colspan"), WIDEST_SPAN) - 1)]
+            cells += [element_text(cell), *[""] * (min(_span(cell, "colspan"), WIDEST_SPAN) - 1)]
         while merged_until.get(len(cells), 0) > number:
             cells.append(DITTO)
         yield cells

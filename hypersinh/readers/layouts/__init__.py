@@ -29,6 +29,7 @@ LAYOUTS = {
     "name-and-time-above": Layout(
         speakers.read_timed_above, "A name and a time above each turn, as from Teams or Otter"
     ),
+    "teams-pane": Layout(speakers.read_teams_pane, "Copied from beside a Teams recording"),
     "name-before": Layout(speakers.read_before, "A name before each turn, as typed or from Meet, Rev or noScribe"),
     "name-above": Layout(speakers.read_above, "A name above each turn, as from aTrain"),
     "diary": Layout(diary.read, "A date above or before each entry, or a daily note"),

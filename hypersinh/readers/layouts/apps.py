@@ -1,7 +1,8 @@
-"""The JSON of apps whose records need more than their names to be understood."""
+"""The exports of apps whose records need more than their names to be understood."""
 
 import datetime as dt
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -19,7 +20,7 @@ _ZONE = re.compile(r"[A-Za-z]+(?:/[\w+-]+){0,2}")
 
 def read_telegram(content: Content, options: ReadOptions) -> Parsed | None:
     """Styled text is a list of pieces, and a call or a pinned message has an actor in place of a sender."""
-    messages = _records(content.data, "messages")
+    messages = _records(content.data, "messages") if content.page is None else list(_telegram_page(content.page))
     if not any(message.get("type") == "message" and "from" in message for message in messages):
         return None
     records, notices = [], []
@@ -30,10 +31,12 @@ def read_telegram(content: Content, options: ReadOptions) -> Parsed | None:
         if forwarded := message.get("forwarded_from"):
             sender = f"{forwarded} (forwarded)"
         records.append({"from": sender, "date": message.get("date"), "text": text})
-        shown = ("action", "title", "media_type", "sticker_emoji", "file_name", "poll", "contact_information")
+        shown = ("action", "title", "media_type", "sticker_emoji", "file_name", "poll", "contact_information", "shown")
         if details := " · ".join(str(message[key]) for key in shown if message.get(key)):
             notices.append(Aside(details, "A notice from the program", f"Record {number}"))
-    parsed = read_records(content, messages, records, replace(options, kind=options.kind or "transcript"))
+    order = options.date_order if content.page is None else "day-first"
+    options = replace(options, kind=options.kind or "transcript", date_order=order)
+    parsed = read_records(content, messages, records, options)
     if parsed:
         parsed.set_aside += notices
     return parsed
@@ -59,6 +62,23 @@ def read_journal_app(content: Content, options: ReadOptions) -> Parsed | None:
     if parsed:
         parsed.set_aside += pictures.set_aside
     return parsed
+
+
+def _telegram_page(page: Any) -> Iterator[Record]:
+    """The messages of Telegram's HTML export, in the form of its JSON. A run of one person's names them once."""
+    from hypersinh.readers.containers.markup import element_text
+
+    sender = None
+    for block in page.xpath("//div[starts-with(@class, 'message ') or @class = 'page_header']"):
+        parts = {part.get("class"): part for part in block.xpath("div[@class = 'body']/div")}
+        stamp, name, text = (parts.pop(key, None) for key in ("pull_right date details", "from_name", "text"))
+        if stamp is None:
+            yield {"shown": element_text(block)}
+            continue
+        sender = sender if name is None else element_text(name).strip()
+        message = {"type": "message", "from": sender, "date": stamp.get("title", "")[:19]}
+        shown = "\n".join(map(element_text, parts.values()))
+        yield message | {"text": "" if text is None else element_text(text), "shown": shown}
 
 
 def _records(data: Any, key: str) -> list[Record]:

@@ -2,14 +2,15 @@
 
 import html
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from hypersinh.readers.content import Content, Cue, Line, tidy
 from hypersinh.readers.layouts.speakers import labels_before
-from hypersinh.readers.layouts.turns import LONG_TURN
-from hypersinh.readers.names import UNNAMED, name_key
+from hypersinh.readers.layouts.turns import LONG_TURN, with_overlaps
+from hypersinh.readers.names import UNNAMED, is_name, is_role, name_key
 from hypersinh.readers.parsed import Item, Parsed, ReadOptions
 
 LONG_PAUSE = 5  # seconds
@@ -20,7 +21,7 @@ _TAG = re.compile(
 )
 _HIGHLIGHT = re.compile(r"<u>|<font\b|<b>")
 _WEBEX_NAME = re.compile(r'\d+ "([^"]{1,200})"')
-_GOOGLE_NAME = re.compile(r"\(([^()a-z][^()]{0,80})\)")
+_NAME_ALONE = re.compile(r"[(\[]?([^()\[\]<>:?!]{0,80}\w)[)\]]?")
 
 
 class Piece(NamedTuple):
@@ -36,7 +37,7 @@ def read(content: Content, options: ReadOptions) -> Parsed | None:
     if not content.cues:
         return None
     pieces = list(_pieces(_said_once(content.cues)))
-    typed = iter(labels_before([piece.line for piece in pieces if not piece.voice]))
+    typed = iter(labels_before([piece.line for piece in pieces if not piece.voice], are_captions=True))
     parsed, length = Parsed("transcript"), 0
     for line, voice, cue in pieces:
         label = None if voice else next(typed)
@@ -52,6 +53,7 @@ def read(content: Content, options: ReadOptions) -> Parsed | None:
         length += len(words.split())
     for item in parsed.items:
         item.lines = [" ".join(item.lines)]
+    parsed.items = list(with_overlaps(parsed.items))
     return parsed
 
 
@@ -66,13 +68,16 @@ def _plain(text: str) -> str:
 
 
 def _pieces(cues: Sequence[Cue]) -> Iterator[Piece]:
-    # Meet's recordings put "(Name)" on a caption's first line.
-    headed = sum(len(cue.lines) > 1 and bool(_GOOGLE_NAME.fullmatch(cue.lines[0].text)) for cue in cues)
+    # Some programs put the name on a caption's first line, and Meet puts it in brackets.
+    firsts = Counter(cue.lines[0].text for cue in cues if len(cue.lines) > 1)
+    names = {text: name[1] for text in firsts if (name := _NAME_ALONE.fullmatch(text)) and is_name(name[1])}
+    repeated = sum(firsts[text] for text, name in names.items() if firsts[text] > 1 or is_role(name) or name != text)
+    names = names if 2 * repeated > len(cues) else {}
     for cue in cues:
         voice = name[1] if (name := _WEBEX_NAME.match(cue.identifier)) else None
         for line in cue.lines:
-            if 2 * headed > len(cues) and (name := _GOOGLE_NAME.fullmatch(line.text)):
-                voice = name[1]
+            if line.text in names:
+                voice = names[line.text]
                 continue
             for position, part in enumerate(_VOICE.split(line.text)):
                 if position % 2:

@@ -13,7 +13,7 @@ from hypersinh.readers.names import is_field, is_name, name_key, opens_a_sentenc
 from hypersinh.readers.parsed import Parsed, ReadOptions
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
-_CLOCK = r"\d\d?[:.]\d\d(?:[:.]\d\d)?(?:\ ?[ap]\.?\ ?m\b\.?)?"
+_CLOCK = r"\d\d?[:.]\d\d(?:[:.]\d\d)?(?:\ ?[ap]\.?\ ?m\b\.?|\ in\ the\ [a-z]+|\ at\ night)?"
 _STAMP = rf"""(?P<date>(?> {NUMERIC_DATE}\.?,?\ (?:(?:at|um|à)\ )?{_CLOCK} | {_CLOCK},?\ {NUMERIC_DATE}
     | (?=[^\]]{{0,40}}\d:\d\d){DATE} ))"""
 _NAME = r"(?:~\ ?)?(?P<name>[^:]{1,120}?)"

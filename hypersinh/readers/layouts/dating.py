@@ -68,6 +68,8 @@ def _usual_form(text: str) -> str:
     if moment := from_count(text):
         return moment.isoformat()
     text = re.sub(r"^(\d\d?:\d\d\S*(?: [AaPp][Mm])?),? (\d.*)", r"\2 \1", text[:200].replace(", ", " "))
+    text = re.sub(r"(?<=12[:.]\d\d) at night|(?<= [1-5][:.]\d\d) at night| in the morning", " am", text)
+    text = re.sub(r" in the (?:afternoon|evening)| at night", " pm", text)
     return re.sub(r" (?:um|à) | \([^()]*\)$", " ", text)
 
 

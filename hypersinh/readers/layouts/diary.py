@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from hypersinh.readers.content import Aside, Content, Doubt, Line
+from hypersinh.readers.content import Aside, Content, Doubt, Line, tidy
 from hypersinh.readers.dates import (
     MONTH,
     TIME_OF_DAY,
@@ -26,7 +26,7 @@ _DETAIL = re.compile(
     r"(?i)(?:weather|location|tags?|starred|photos?|journal|created|modified|time ?zone):+ .*|[-=_*]{3,}"
 )
 _WHEN = re.compile(rf"(?i)[(*_]*(?:time: )?(?:{WEEKDAY},? ?)?(?:{TIME_OF_DAY})?[)*_]*")
-_MONTH_ALONE = re.compile(rf"(?i)\W*{MONTH}(?:,? \d{{4}})?\W*")
+_DIVIDER = re.compile(rf"(?i)\W*(?:{MONTH}|date)\W*")
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|]{1,200})(?:\|([^\[\]]{0,200}))?\]\]")
 _PICTURE = re.compile(r"!\[[^\[\]]{0,200}\]\([^()\s]{0,400}\)|!\[\[[^\[\]]{1,200}\]\]")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
@@ -84,7 +84,7 @@ def _read_section(heading: Heading, body: Sequence[Line], parsed: Parsed) -> Non
         if not re.search(r"\d", heading.date):
             message = f"names only a weekday. It was read as {heading.moment.day} {heading.moment:%B}."
             parsed.doubts.append(Doubt(line.place, message))
-        first = [line._replace(text=heading.words)] if heading.words else []
+        first = [line._replace(text=heading.words, raw=heading.words)] if heading.words else []
         if not _add_entry(Item([], line.place, line.number, date=heading.moment), [*first, *body], parsed):
             parsed.put_aside(line, "A date with no entry")
     elif body or heading.sureness != Sureness.UNREADABLE:
@@ -98,14 +98,19 @@ def _read_section(heading: Heading, body: Sequence[Line], parsed: Parsed) -> Non
 def _add_entry(entry: Item, lines: Sequence[Line], parsed: Parsed) -> bool:
     for line in lines:
         is_detail = not entry.lines and (_DETAIL.fullmatch(line.text) or _WHEN.fullmatch(line.text))
-        is_divider = line is lines[-1] and entry.lines and _MONTH_ALONE.fullmatch(line.text) and line.text[-1] != "."
+        is_divider = line is lines[-1] and entry.lines and _DIVIDER.fullmatch(line.text) and line.text[-1] != "."
         if is_detail or is_divider or re.fullmatch(r"[-=_* ]{3,}", line.text):
             parsed.put_aside(line, "A detail of an entry" if is_detail else "A heading")
-        elif words := plain_markdown(line.text, line.place, parsed):
+        elif words := plain_markdown(_in_cells(line), line.place, parsed):
             entry.lines.append(words)
     if entry.lines:
         parsed.items.append(entry)
     return bool(entry.lines)
+
+
+def _in_cells(line: Line) -> str:
+    """The cells of a table's row stay apart, so that a prompt does not run into its answer."""
+    return "\n".join(filter(None, map(tidy, line.raw.split("\t")))) if "\t" in line.raw else line.text
 
 
 def _without_front_matter(

@@ -34,7 +34,7 @@ _TAIL = rf"(?:[,\ ]{{1,2}}(?:[–—|-]\ )?\(?{_PART_OF_DAY}\)?(?=\W*$|\ ?[:(–
 _DATED = re.compile(rf"{_LEAD} (?:{TIME_OF_DAY},?\ )? (?P<date>{DATE}) (?!\w) {_TAIL}", _FLAGS)
 _PARTLY_DATED = re.compile(
     rf"""{_LEAD} (?P<date> (?:{WEEKDAY},?\ )? \d\d?[/.]\d\d? | (?:{WEEKDAY},?\ )?(?:the\ )?\d\d?(?:st|nd|rd|th)
-    | {WEEKDAY}(?:\ {DAY})? ) (?![\w/]) {_TAIL} (?=[\#*_=.\ -]*$|\ ?[:|–—-])""",
+    | {WEEKDAY}(?:\ {DAY})? ) (?![\w/]) {_TAIL} (?=[\#*_=.\ -]*$|\ ?[:|–—-]|(?<=\d)(?<!/10)(?<![13]/[24])\ [a-z])""",
     _FLAGS,
 )
 _TITLED = re.compile(
@@ -44,12 +44,20 @@ _TITLED = re.compile(
 )
 _UNREADABLE = re.compile(
     rf"""{_LEAD} (?: (?:{WEEKDAY},?\ )? (?:[?x_]{{1,3}}(?:th)?\ |(?:some\ ?time\ in|early|mid|late|end\ of)[\ -]){MONTH}
-    | {MONTH}\ [?x_]{{1,3}} | (?P<month>{MONTH})(?=,?\ \d{{4}}) | (?=\S*[?x])[\d?x]{{1,4}}(?:[./-][\d?x]{{1,4}}){{2}}
+    | {MONTH}\ [?x_]{{1,3}} | (?=\S*[?x])[\d?x]{{1,4}}(?:[./-][\d?x]{{1,4}}){{2}}
     | \d{{1,3}}[./-]\d{{1,3}}[./-]\d{{3,5}} | undated | no\ date | date\ unknown )
     (?:,?\ \d{{4}})? [\#*_=\])?:.\ -]*$""",
     _FLAGS,
 )
+_PERIOD = re.compile(
+    rf"\W{{0,6}} (?: (?:week\ (?:of|beginning|commencing|starting)|w/[bc]):?\ (?P<week>{DATE})"
+    rf"| {MONTH},?\ \d{{4}} ) \W*$",
+    _FLAGS,
+)
 _GOES_ON = re.compile(r",? (?:is|was|will|would|has|had|and|to|until|when|the|that|which|marks|being)\b|['’]s")
+
+
+_IN_NUMBERS = re.compile(r"\d+[./-]\d")
 
 
 class Sureness(IntEnum):
@@ -70,13 +78,15 @@ class Heading:
     """The rest of its line."""
     sureness: Sureness
     moment: dt.datetime | None = None
+    begins: dt.datetime | None = None
+    """The first day of the month or week that it names, from which "Mon 2nd" or "Monday" below it can be dated."""
 
 
 def find_headings(
     lines: Sequence[Line], order: DateOrder | None, year: int | None
 ) -> tuple[list[Heading], list[Heading], Dates]:
     """The headings, the lines that were nearly taken for headings, and how the dates were read."""
-    found = [heading for line in lines if line.text and (heading := _heading(line))]
+    found = [heading for line in lines if line.text and (heading := _heading(line, order))]
     anchors = [heading for heading in found if heading.sureness >= Sureness.LIKELY]
     unsure = [heading for heading in found if heading.sureness == Sureness.UNSURE and _is_whole(heading)]
     scores = sum(heading.date.endswith(("/10", "/5")) for heading in unsure)
@@ -99,7 +109,7 @@ def find_headings(
     return headings, strays + [heading for heading in doubted if not heading.date.endswith(("/10", "/5"))], dates
 
 
-def _heading(line: Line) -> Heading | None:
+def _heading(line: Line, order: DateOrder | None) -> Heading | None:
     text = line.text
     if match := _DATED.match(text):
         rest = text[match.end() :]
@@ -108,9 +118,12 @@ def _heading(line: Line) -> Heading | None:
         if not words or is_stamped:
             return Heading(line, match["date"], words, Sureness.SURE)
         if _GOES_ON.match(rest):
-            return None
+            return Heading(line, match["date"], words, Sureness.UNSURE) if _IN_NUMBERS.match(text) else None
         is_set_off = rest.lstrip()[0] in ":|–—-(" or not words[0].islower() or text.startswith(("#", "*"))
         return Heading(line, match["date"], words, Sureness.LIKELY if is_set_off else Sureness.UNSURE)
+    if match := _PERIOD.match(text):
+        first_day = parse_date(match["week"] or f"1 {text.strip('#*_=-–—: ')}", order)
+        return Heading(line, text, "", Sureness.UNREADABLE, begins=first_day[0] if first_day and first_day[1] else None)
     if len(text) < 60 and _UNREADABLE.match(text):
         return Heading(line, text, "", Sureness.UNREADABLE)
     if match := _PARTLY_DATED.match(text):
@@ -149,16 +162,18 @@ def _fit_between(found: Sequence[Heading], order: DateOrder | None) -> None:
     """Date each unsure heading that falls after the entry above it, and no later than the one below."""
     sure = [heading.moment for heading in found if heading.moment]
     onwards = -1 if len(sure) > 1 and sure[0] > sure[-1] else 1
-    previous, passed = None, 0
+    previous, passed, in_period = None, 0, False
     for heading in found:
         if heading.moment:
-            previous, passed = heading.moment, passed + 1
+            previous, passed, in_period = heading.moment, passed + 1, False
+        elif heading.begins and onwards > 0 and heading.begins.year > 1:
+            previous, in_period = heading.begins - dt.timedelta(days=1), True
         elif heading.sureness == Sureness.UNSURE and (neighbour := previous or next(iter(sure), None)):
             direction = onwards if previous else -onwards
             limit = abs((sure[passed].date() - neighbour.date()).days) - 1 if previous and passed < len(sure) else NEAR
             moment = _complete(heading, neighbour, direction, order)
             is_score = heading.date.endswith(("/10", "/5")) and not re.search("[A-Za-z]", heading.date)
-            is_plan = bool(heading.words) and not re.search(r"\d", heading.date)  # "Friday: dentist"
+            is_plan = bool(heading.words) and not in_period and not re.search(r"\d", heading.date)  # "Friday: dentist"
             days = (moment.date() - neighbour.date()).days * direction if moment else -1
             is_loose = is_score or (heading.words[:1].islower() and passed == len(sure))
             if 0 < days <= (min(limit, 7) if is_loose else limit) and not is_plan:

@@ -9,6 +9,7 @@ from hypersinh.errors import check_limit
 from hypersinh.readers.columns import column_key, count_known, count_words
 from hypersinh.readers.containers.workbooks import cell_text
 from hypersinh.readers.content import Aside, Content, Grid, Row
+from hypersinh.readers.dates import looks_like_date
 from hypersinh.readers.layouts.table import read_grids
 from hypersinh.readers.layouts.turns import LONG_TURN
 from hypersinh.readers.parsed import Item, Parsed, ReadOptions
@@ -20,13 +21,28 @@ MAX_CELLS = 5_000_000
 
 _PIECES = ("elements", "sentences", "text", "content")  # lists whose items make up one text
 _REPEATS = ("words", "tokens", "items", "text_entities", "richText", "alternatives")  # the same words again
-_WORDS = ("text", "value", "content", "punctuated_word", "word", "transcript", "utterance", "message", "body")
+_WORDS = (
+    "text",
+    "display",
+    "value",
+    "content",
+    "punctuated_word",
+    "word",
+    "transcript",
+    "utterance",
+    "message",
+    "body",
+)
 _WORD = re.compile(r"\w+")
 
 
 def read(content: Content, options: ReadOptions) -> Parsed | None:
     if content.data is None:
         return None
+    if isinstance(content.data, dict) and content.data and all(map(looks_like_date, content.data)):
+        days = content.data.items()
+        records = [{"date": day} | (entry if isinstance(entry, dict) else {"text": entry}) for day, entry in days]
+        return read_records(replace(content, data=records), records, records, options)
     lists = list(_record_lists(content.data))
     records = max(lists, key=_merit, default=[])
     if isinstance(content.data, dict) and not _merit(records)[0]:
@@ -43,7 +59,7 @@ def read_records(
     check_limit("file", len(names), MAX_FIELDS, "different fields")
     check_limit("file", len(names) * len(flat), MAX_CELLS, "fields")
     rows = [Row(number, [record.get(name, "") for name in names]) for number, record in enumerate(flat, 1)]
-    if not names or not (parsed := read_grids([Grid([Row(0, names), *rows], "Record")], options, "", has_header=True)):
+    if not names or not (parsed := read_grids([Grid([Row(1, names), *rows], "Record")], options, "", has_header=True)):
         return None
     if parsed.kind == "transcript":
         parsed.items = _joined(parsed.items)
@@ -94,6 +110,8 @@ def _fields(record: Record, prefix: str = "") -> Iterator[tuple[str, str]]:
             continue
         if isinstance(value, dict):
             yield from _fields(value, f"{prefix}{key}.")
+        elif key == "nBest" and isinstance(value, list):  # Azure's readings, the best first
+            yield f"{prefix}text", joined_pieces(value[:1])
         elif key in ("timestamp", "timestamps") and isinstance(value, list) and len(value) == 2:
             yield from zip(("start", "end"), map(cell_text, value), strict=True)
         elif isinstance(value, list) and key in (*_PIECES, "words"):

@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 from hypersinh.readers.clocks import TIME, TIME_ALONE, settle_times
 from hypersinh.readers.content import Content, Doubt, Line, tidy
 from hypersinh.readers.dates import looks_like_date
-from hypersinh.readers.layouts.turns import Label, gather_turns, label_of
-from hypersinh.readers.names import UNNAMED, is_field, is_name, is_numbered, is_role, name_key, opens_a_sentence
-from hypersinh.readers.parsed import Item, Parsed, ReadOptions
+from hypersinh.readers.layouts.turns import Label, gather_turns, label_of, with_overlaps
+from hypersinh.readers.names import is_field, is_name, is_numbered, is_role, name_key, opens_a_sentence
+from hypersinh.readers.parsed import Parsed, ReadOptions
 
 Labels = list[Label | None]
 
@@ -37,24 +36,24 @@ _WITHOUT_COLON = [
     re.compile(rf"(?:{TIME} )?(?P<name>(?i:counsell?or|therapist|client|patient|interviewer|speaker \d+)) (?=[^a-z])"),
 ]
 _ON_A_DAY = r"(?:(?:Yesterday|Today|[A-Z][a-z]+day|\d\d?[./]\d\d?(?:[./]\d{2,4})?),?(?: at)? )?"
-_SPELT_OUT = r"(?:(?:\d+ (?:hours?|minutes?|seconds?) ?){1,3})?"  # Teams, when copied from the screen
 _ABOVE = [
     re.compile(pattern)
     for pattern in (
-        rf"[#\[*_ ]{{0,6}}{_NAME}[\]*_]{{0,2}}(?: [-–—|•·@])? {_ON_A_DAY}{_SPELT_OUT}[*_]{{0,2}}{TIME}[*_]{{0,2}}",
+        rf"[#\[*_ ]{{0,6}}{_NAME}[\]*_]{{0,2}}(?: [-–—|•·@])? {_ON_A_DAY}[*_]{{0,2}}{TIME}[*_]{{0,2}}",
         rf"[#*_ ]{{0,6}}\[?{_ON_A_DAY}{TIME}[*_]{{0,2}} (?:[-–—|•·] )?[\[*_]{{0,2}}{_NAME}[\]*_]{{0,2}}",
     )
 ]
 _ALONE = re.compile(r"[#\[*_ ]{0,6}(?P<name>[^\s:?!\[\]*][^:?!\[\]*]{0,79}?)(?<![,;…-])(?<!\w\w\w\.)[\]*_]{0,2}")
 _TURN_NUMBER = re.compile(r"(.*?\D) ?\(?\d{1,4}\)?")
-_OVERLAP = re.compile(r"(?<!:)//([^/:]{1,60}): ?(.*?)//")
+_WITH_NOTE = re.compile(r"(.*\S) ?([(\[]([^()\[\]/]{1,40})[)\]])")
+_SPELT_TIME = re.compile(r"(?P<name>\D.{0,120}?) (?:(\d+) hours? )?(\d+) minutes?(?: (\d+) seconds?)?")
 
 
 def read_before(content: Content, options: ReadOptions) -> Parsed | None:
     labels = labels_before(content.lines)
     parsed = _parse(content.lines, labels)
     if parsed:
-        parsed.items = list(_with_overlaps(parsed.items))
+        parsed.items = list(with_overlaps(parsed.items))
         uses = _uses(labels)
         if sum(count > 2 for count in uses.values()) > 1:
             parsed.doubts += [
@@ -72,6 +71,24 @@ def read_timed_above(content: Content, options: ReadOptions) -> Parsed | None:
     first = next((line.text for line, label in zip(lines, labels, strict=True) if label), "")
     of_day = bool(re.fullmatch(r"\[\D.*\] (?!0?0:)\d\d?:\d\d:\d\d", first))
     return _parse(lines, labels, weight=2, of_day=of_day)
+
+
+def read_teams_pane(content: Content, options: ReadOptions) -> Parsed | None:
+    """Text copied from beside a Teams recording has each name and time twice, once for screen readers."""
+    lines = list(content.lines)
+    labels: Labels = [None] * len(lines)
+    for line in content.lines:
+        if line.text.endswith(("second", "seconds", "minute", "minutes")) and (
+            match := _SPELT_TIME.fullmatch(line.text)
+        ):
+            labels[line.number] = Label(match["name"], "", ":".join(part.zfill(2) for part in match.groups("0")[1:]))
+    names = {label.speaker for label in labels if label}
+    repeats = [line for line in lines if re.fullmatch(r"(?:\d+ (?:hour|minute|second)s? ?){1,3}[\d:]{4,8}", line.text)]
+    if not repeats:
+        return None
+    for line in repeats + [line for line in lines if line.text in names]:
+        lines[line.number] = line._replace(text="")
+    return _parse(lines, labels, weight=4)
 
 
 def read_above(content: Content, options: ReadOptions) -> Parsed | None:
@@ -104,9 +121,13 @@ def read_above(content: Content, options: ReadOptions) -> Parsed | None:
     return _parse(lines, labels, weight=1.5) if len(speakers) > 1 or any(map(is_numbered, speakers)) else None
 
 
-def labels_before(lines: Sequence[Line]) -> Labels:
+def labels_before(lines: Sequence[Line], *, are_captions: bool = False) -> Labels:
     """For each line, any speaker that it starts with. A label that repeats is one, however odd."""
-    with_colon = _speakers_among(_unnumbered([_label(line.text, _BEFORE) for line in lines]), lines)
+    found = _unnumbered([_label(line.text, _BEFORE) for line in lines])
+    # A program that names the speaker of nearly every caption means any name, even "Work" or "iphone de jo".
+    if are_captions and sum(map(bool, found)) >= max(3, 0.9 * len(lines)):
+        return [None if label and opens_a_sentence(label.speaker or "") else label for label in found]
+    with_colon = _speakers_among(_without_notes(found), lines)
     if 2 * sum(map(bool, with_colon)) > sum(bool(line.text) for line in lines):
         return with_colon
     candidates = [with_colon]
@@ -150,6 +171,22 @@ def _unnumbered(labels: Labels) -> Labels:
     ]
 
 
+def _without_notes(labels: Labels) -> Labels:
+    """One speaker may be both "Client" and "Client (crying)", or both "Interviewer (I)" and "I"."""
+    uses, plain = _uses(labels), list(labels)
+    in_full: dict[str, str] = {}
+    for at, label in enumerate(labels):
+        name = (label and label.speaker) or ""
+        if label and (match := _WITH_NOTE.fullmatch(name)):
+            if uses[name_key(match[3])]:
+                in_full[name_key(match[3])] = name
+            elif uses[name_key(match[1])] and match[3][0].islower():
+                plain[at] = label._replace(speaker=match[1], words=f"{match[2]} {label.words}")
+        elif label and name_key(name) in in_full:
+            plain[at] = label._replace(speaker=in_full[name_key(name)])
+    return plain
+
+
 def _speakers_among(labels: Labels, lines: Sequence[Line]) -> Labels:
     uses, found = _uses(labels), [label for label in labels if label and label.speaker]
     nearly_all = len(found) >= 0.8 * sum(bool(line.text) for line in lines)
@@ -172,9 +209,9 @@ def _speakers_among(labels: Labels, lines: Sequence[Line]) -> Labels:
         elif mostly_timed and not label.time:
             is_speaker = is_role(name) or (count > 1 and is_name(name) and not line.raw[0].isspace())
         else:
-            is_odd_name = (not has_capitals or bool(label.time) or (nearly_all and name[0].isupper())) and (
-                len(name.split()) <= 4 or bool(label.time)
-            )
+            is_odd_name = (
+                not has_capitals or bool(label.time) or (nearly_all and regulars < 2 and name[0].isupper())
+            ) and (len(name.split()) <= 4 or bool(label.time))
             is_speaker = (
                 count > 1 or is_name(name) or is_odd_name or (nearly_all and len(found) > 4 and " " not in name)
             )
@@ -222,14 +259,3 @@ def _parse(lines: Sequence[Line], labels: Labels, *, weight: float = 1, of_day: 
     parsed.evidence = weight * _evidence(labels)
     parsed.doubts += settle_times(parsed.items, of_day=of_day)
     return parsed
-
-
-def _with_overlaps(turns: Sequence[Item]) -> Iterator[Item]:
-    """noScribe puts words that are spoken over a turn inside it: //S01: I just want to disappear.//"""
-    for turn in turns:
-        pieces = _OVERLAP.split(turn.text)
-        speakers = [turn.speaker or UNNAMED, *(name for name in pieces[1::3] for name in (name, turn.speaker))]
-        words = [piece for at, piece in enumerate(pieces) if at % 3 != 1]
-        for speaker, text in zip(speakers, words, strict=True):
-            if text.strip():
-                yield replace(turn, speaker=speaker, lines=[text.strip()])

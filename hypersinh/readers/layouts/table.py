@@ -1,8 +1,10 @@
 """Tables with a row for each turn, entry or message: spreadsheets, forms, thought records, Daylio, tables in Word."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from hypersinh.errors import InputError
 from hypersinh.readers.clocks import is_number, is_time, settle_times
@@ -17,6 +19,7 @@ from hypersinh.readers.columns import (
     is_stamp,
 )
 from hypersinh.readers.content import DITTO, Aside, Content, Doubt, Grid, Row, tidy
+from hypersinh.readers.dates import is_date, split_date
 from hypersinh.readers.layouts.dating import date_entries, date_messages, year_in
 from hypersinh.readers.names import LONGEST_NAME, UNNAMED, is_field, name_key
 from hypersinh.readers.parsed import ColumnsUsed, Item, Parsed, ReadOptions
@@ -60,7 +63,7 @@ def read_grids(
     tables: list[_Table] = []
     for grid in grids:
         if grid.rows:
-            tables.append(_table(grid, has_header, tables[-1] if tables else None))
+            tables.append(_table(_upright(grid), has_header, tables[-1] if tables else None))
     main = max(tables, key=_merit, default=None)
     if main is None or (in_document and not (_merit(main)[0] and _is_list(main))):
         return None
@@ -127,6 +130,17 @@ def _table(grid: Grid, has_header: bool, previous: _Table | None) -> _Table:
     whole = [row for row in rows if len(row.cells) == len(header)]
     columns = find_columns(header, whole if 2 * len(whole) > len(rows) else rows)
     return _Table(grid, grid.rows[:first], names, rows, columns, any(keys))
+
+
+def _upright(grid: Grid) -> Grid:
+    """A table with a column for each date, as one with a row for each."""
+    top, width = grid.rows[0], max(len(row.cells) for row in grid.rows)
+    dates = sum(is_date(tidy(cell)) for cell in top.cells)
+    if dates < max(2, len(top.cells) - 1) or len(grid.rows) > 50 or width > 400:
+        return grid
+    columns = zip_longest(*(row.cells for row in grid.rows), fillvalue="")
+    rows = [Row(number, list(cells)) for number, cells in enumerate(columns, 1)]
+    return grid._replace(rows=rows, unit=re.sub("(?i)(row|line)$", "column", grid.unit).capitalize())
 
 
 def _by_speaker(grid: Grid, first: int, header: list[str], roles: list[int]) -> Grid:
@@ -205,6 +219,10 @@ def _read_rows(table: _Table, parsed: Parsed) -> None:
         for at, rows_of in unused.items():
             if value := cells[at].strip().strip(DITTO):
                 rows_of[value].append(row.line)
+        when, beside_date = split_date(when)
+        text = "\n\n".join(filter(None, (beside_date, _without_tags(text))))
+        if columns.date is not None and not when and is_number(text) and not count_words(text):  # a total
+            start, text = f"{start} {text}", ""
         if len(who) > LONGEST_NAME:
             who, text = "", f"{who}\n{text}"
         if not text and "".join(cells).strip():
@@ -226,6 +244,15 @@ def _read_rows(table: _Table, parsed: Parsed) -> None:
             parsed.items.append(item)
     for at, rows_of in unused.items():
         parsed.set_aside += _unused_column(table.names[at], rows_of, grid.unit)
+
+
+def _without_tags(text: str) -> str:
+    """Daylio and some forms save rich text as HTML."""
+    if "<" not in text or not re.search(r"<br ?/?>|</(?:p|div|b|i|u|li|strong|em)>", text):
+        return text
+    from hypersinh.readers.containers.markup import html_text
+
+    return html_text(re.sub(r"<(?!/?[a-z]{1,6}(?: [a-z-]+=[^<>]*| ?/)?>)", "&lt;", text).replace("\n", "<br>"))
 
 
 def _choose_text(table: _Table, parsed: Parsed, place: str) -> None:
@@ -277,7 +304,8 @@ def _unused_column(name: str, rows_of: dict[str, list[int]], unit: str) -> Itera
     for value, rows in rows_of.items():
         if count_words(value):
             more = f" and {len(rows) - 5:,} more" * (len(rows) > 5)
-            yield Aside(value, reason, f"{unit}{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:5]))}{more}")
+            text = f"{name} {value}" if name.endswith("?") else value  # "Yes" means nothing without its question
+            yield Aside(text, reason, f"{unit}{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:5]))}{more}")
         else:
             codes.append(value)
     if codes:

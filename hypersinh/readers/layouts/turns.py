@@ -1,7 +1,8 @@
 """Gathers labelled lines into turns, and sets aside the titles, notices and footers around them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from hypersinh.readers.clocks import TIME, TIME_ALONE
@@ -24,10 +25,12 @@ _NOTICE = re.compile(
     r"(?!I |We )[^.?!]{1,80} (?:(?:started|stopped) (?:the )?transcription"
     r"|(?:joined|left) the (?:meeting|conversation))"
     r"|(?:Recording|Transcription) (?:has )?(?:started|stopped)\.?|[Pp]age \d+(?: of \d+)?|[-=_*~—]{3,}"
+    r"|PART \d+ OF \d+ ENDS.{0,12}"
 )
 _LEADING_TIME = re.compile(rf"(?=[\[(]|\d+:\d\d:\d\d){TIME}(?::| [-–])?(?: |$)")
 _INNER_TIME = re.compile(r" ?(?:\[\d\d:\d\d:\d\d(?:\.\d+)?\]|#\d\d:\d\d:\d\d-\d#)")
-_OWN_WORDS = re.compile(r"\b(?:I|[Mm]y|me|i)\b(?![:.])")
+_OVERLAP = re.compile(r"(?<!:)//([^/:\n]{1,60}): ?(.{0,2000}?)//")
+_OWN_WORDS = re.compile(r"\b(?:I|[Mm]y|me|i|[Ww]e)\b(?![:.])")
 
 
 class Label(NamedTuple):
@@ -86,6 +89,15 @@ def gather_turns(lines: Sequence[Line], labels: Sequence[Label | None], *, is_ch
             parsed.put_aside(lines[item.row], "A name with no words")
     parsed.items = [item for item in parsed.items if item.lines]
     return parsed
+
+
+def with_overlaps(turns: Sequence[Item]) -> Iterator[Item]:
+    """noScribe puts words that are spoken over a turn inside it: //S01: I just want to disappear.//"""
+    for turn in turns:
+        pieces = _OVERLAP.split(turn.text)
+        speakers = [turn.speaker, *(name for other in pieces[1::3] for name in (other, turn.speaker))]
+        words = [piece.strip() for at, piece in enumerate(pieces) if at % 3 != 1]
+        yield from (replace(turn, speaker=who, lines=[text]) for who, text in zip(speakers, words, strict=True) if text)
 
 
 def is_own_words(text: str) -> bool:

@@ -36,5 +36,5 @@ def read_plain(content: Content, options: ReadOptions) -> Parsed | None:
             parsed.items.append(Item([line.text], line.place, line.number, UNNAMED))
         is_open = bool(line.text) and line.text.rstrip("\"'”’)")[-1:] not in ".?!…"
     # One or two labels in a long text, such as "Dear Sam:", do not make it a dialogue.
-    parsed.evidence = min(1.4, len(parsed.items) / 12)
+    parsed.evidence = 1.4 if len(parsed.items) > 12 else 0.6 * (len(parsed.items) > 2)
     return parsed if parsed.items else None

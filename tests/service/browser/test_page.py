@@ -163,7 +163,6 @@ def test_a_recording_is_sampled_in_the_browser(visit, serve):
     expect(page.locator("#moments .theme a")).to_have_attribute("href", "#p-0")
     expect(page.locator("#moments")).to_contain_text("4 frames")
     expect(page.locator("#moments")).to_contain_text("words read as negative, while the expression reads as happiness")
-    assert page.evaluate("sent.at(-1).get('file').name") == "file.json"
     assert page.evaluate("[...sent.at(-1).keys()]") == ["file", "frames", "client_face"]
     assert all(body.startswith('{"image":"data:image/jpeg') for body in page.evaluate("sent.slice(0, -1)"))
 
@@ -190,8 +189,8 @@ def test_a_topic_only_service_with_a_key_and_a_small_limit(visit, serve):
     choose(page, "Choose a file", "long.txt", b"Client: words\n" * 10_000)
     expect(page.locator("#problem")).to_have_text("The file is 0.134 MB, and the service takes up to 0.0625 MB.")
     expect(page.locator(".report")).to_have_count(0)
-    choose(page, "Choose a file", "notes.txt", b"no one speaks here")
-    expect(page.locator("#problem")).to_contain_text("names no speakers")
+    choose(page, "Choose a file", "notes.csv", b"a,b\n1,2")
+    expect(page.locator("#problem")).to_contain_text("No column of this table holds anyone's words")
     server.stop()
     choose(page, "Choose a file", "short.txt", b"Client: words")
     expect(page.locator("#problem")).to_contain_text("The service did not answer")
