@@ -48,12 +48,13 @@ function columnFields(columns) {
 function mergeFields(speakers, merged) {
   const names = [...new Set([...speakers, ...Object.keys(merged)])];
   if (names.length < 2 || names.length > 40) return [];
-  return names.map((name) => {
+  const lists = names.map((name) => {
     const others = speakers.filter((other) => other !== name).map((other) => [other, `The same person as ${other}`]);
     const field = select(name, "merge", [["", "A person of their own"], ...others], Object.hasOwn(merged, name) ? merged[name] : "");
     field.querySelector("select").dataset.name = name;
     return field;
   });
+  return [element("h3", {}, "Are two of these names one person?"), ...lists];
 }
 
 /** Only what was changed is sent, so that the rest is still worked out from the file. */
