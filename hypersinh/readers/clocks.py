@@ -18,7 +18,7 @@ TIME = rf"[\[(<]?(?P<time>{_CLOCK})(?: ?(?:-->|->|[-–—]) ?(?P<end>{_CLOCK}))
 TIME_ALONE = re.compile(rf"[#*_ ]{{0,6}}{TIME}[*_:]{{0,3}}")
 
 _HALF_DAY = re.compile(r"[AaPp](?=\.? ?[Mm])")
-_NUMBER = re.compile(r"\d{1,13}(?:[.,]\d+)?(?= ?s?$)")
+_NUMBER = re.compile(r"(?:\d{1,3}(?: \d{3})+|\d{1,13})(?:[.,]\d+)?(?:[eE]\+?0?\d)?(?= ?s?$)")
 _PERIOD = re.compile(r"(?:PT)?(?:(\d{1,4}) ?h ?)?(?:(\d{1,4}) ?m ?)?(?:(\d{1,6}(?:\.\d+)?) ?s)?", re.IGNORECASE)
 
 
@@ -65,7 +65,7 @@ def settle_times(items: Sequence[Item], *, of_day: bool = False, milliseconds: b
 
 def _seconds(written: str) -> float | None:
     if number := _NUMBER.match(written):
-        return float(number[0].replace(",", "."))
+        return float(number[0].replace(",", ".").replace(" ", ""))
     if clock := TIME_ALONE.fullmatch(written):
         return clock_seconds(clock["time"].rstrip("AaPpMm. "))
     if written and (period := _PERIOD.fullmatch(written)):
@@ -74,7 +74,7 @@ def _seconds(written: str) -> float | None:
 
 
 def _are_milliseconds(items: Sequence[Item]) -> bool:
-    if not all(item.written_start.isdecimal() for item in items):
+    if not all((item.start or 0) % 1 == 0 for item in items):
         return False
     ends = [item.end or following.start for item, following in zip(items, [*items[1:], items[-1]], strict=True)]
     paces = [

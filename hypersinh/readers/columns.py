@@ -24,7 +24,8 @@ _SPEAKER = (
     r"(?:sender |your )?e ?mail(?: address)?",
 )
 _DATE = (
-    r"full date|date|entry date|date journal|journal date|date ?time|date (?:and |& )?time|date of entry|datum|fecha",
+    r"full date",
+    r"date|entry date|date journal|journal date|date ?time|date (?:and |& )?time|date of entry|datum|fecha",
     r"timestamp(?: ms)?|ts|creation date|created(?: at| on| time| timestamp usec)?|date created|(?:date )?sent(?: at)?",
     r"recorded date|start date|submitted(?: at| on)?|submission (?:date|time)|received|day|when|(?:start )?time",
 )

@@ -1,6 +1,7 @@
 """Reads a file of any kind: picks the layout that it bears out best, and applies the user's choices."""
 
 import datetime as dt
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import replace
@@ -34,6 +35,8 @@ def read_file(document: Document, options: ReadOptions | None = None) -> Parsed:
     parsed.layouts, parsed.format = list(found), content.format
     parsed.set_aside += content.set_aside
     parsed.doubts = list(dict.fromkeys(content.doubts + parsed.doubts))
+    for item in parsed.items:
+        item.lines = [unicodedata.normalize("NFC", item.text).replace("\xa0", " ")]
     parsed.items = [item for item in parsed.items if item.text]
     _rename(parsed, options.merge)
     if options.kind == "journal" and parsed.kind == "transcript":

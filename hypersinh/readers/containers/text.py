@@ -6,6 +6,8 @@ from itertools import groupby
 from hypersinh.readers.content import Content, Grid, Line, Row
 
 _LINE_END = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # in what was saved from a terminal
+_FENCE = re.compile(r"```(?:te?xt|csv|tsv|vtt|srt|markdown|md)? *")
 _TABLE_RULE = re.compile(r"[|: ]*-[-|: ]*")
 
 
@@ -19,8 +21,8 @@ def decode(data: bytes) -> tuple[str, str]:
 
 def read_text(text: str) -> Content:
     content = Content("text file")
-    for number, raw in enumerate(_LINE_END.split(text), 1):
-        content.add_line(raw, f"Line {number}")
+    for number, raw in enumerate(_LINE_END.split(_COLOUR.sub("", text)), 1):
+        content.add_line("" if _FENCE.fullmatch(raw) else raw, f"Line {number}")
     for is_table, lines in groupby(content.lines, lambda line: line.text.startswith("|") and line.text.endswith("|")):
         if is_table:
             content.grids.append(_markdown_table(list(lines)))

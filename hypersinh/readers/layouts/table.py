@@ -210,12 +210,13 @@ def _read_rows(table: _Table, parsed: Parsed) -> None:
     _choose_text(table, parsed, grid.place((header or table.rows)[0]))
     used = {*columns.text, columns.speaker, columns.date, columns.start, columns.end}
     unused: dict[int, dict[str, list[int]]] = {at: defaultdict(list) for at in range(width) if at not in used}
+    in_order = sorted(columns.text, key=lambda at: (not _is_title(table.names[at]), at))
     speaker = date = ""
     for row in table.rows:
         place, cells = grid.place(row), _regular(row, table, parsed)
         written = {at: tidy(cells[at]) for at in used if at is not None and at not in columns.text}
         who, when, start, end = (written.get(-1 if at is None else at, "") for at in columns.others())
-        text = "\n\n".join(filter(None, (cells[at].strip().strip(DITTO) for at in sorted(columns.text))))
+        text = "\n\n".join(filter(None, (cells[at].strip().strip(DITTO) for at in in_order)))
         for at, rows_of in unused.items():
             if value := cells[at].strip().strip(DITTO):
                 rows_of[value].append(row.line)
@@ -255,11 +256,14 @@ def _without_tags(text: str) -> str:
     return html_text(re.sub(r"<(?!/?[a-z]{1,6}(?: [a-z-]+=[^<>]*| ?/)?>)", "&lt;", text).replace("\n", "<br>"))
 
 
+def _is_title(name: str) -> bool:
+    return column_key(name) in ("title", "note title", "entry title", "subject")
+
+
 def _choose_text(table: _Table, parsed: Parsed, place: str) -> None:
     """A journal's columns of words are all its writer's. In a transcript, the others are usually someone's notes."""
     columns = table.columns
-    others = [at for at in columns.text[1:] if column_key(table.names[at]) not in ("title", "note title", "subject")]
-    if columns.chosen or not others or (len(others) == 1 and "title" in column_key(table.names[columns.text[0]])):
+    if columns.chosen or sum(not _is_title(table.names[at]) for at in columns.text) < 2:
         return
     names = ", ".join(f"“{table.names[at][:60]}”" for at in sorted(columns.text)[:8])
     if parsed.kind == "journal" or columns.date is not None or (columns.speaker, columns.start) == (None, None):

@@ -7,7 +7,8 @@ const FORM_OVERHEAD = 4096; // bytes, for the boundaries and the small fields
 
 export const bytesLeftBeside = (file) => limits.bytes - file.size - FORM_OVERHEAD;
 
-export const isPhoto = (file) => file.type.startsWith("image/") || /\.(hei[cf]|avif|webp)$/i.test(file.name);
+export const isPhoto = (file) =>
+  file.type.startsWith("image/") || /\.(jpe?g|png|gif|bmp|tiff?|hei[cf]|avif|webp)$/i.test(file.name);
 
 /**
  * `input` is `{ text }`, or `{ file }` with any of `clients`, `recording` and `how`, the API's options for reading it.
