@@ -1,9 +1,11 @@
 """Runs the app under gunicorn, sized to the cores that it may use."""
 
+import ctypes
 import gc
 import importlib.util
 import logging
 import os
+import platform
 import resource
 import secrets
 import shutil
@@ -27,6 +29,7 @@ from .asgi import Buffered
 MAX_DEFAULT_WORKERS = 8
 OPEN_FILES = 10_240  # the most that macOS allows
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
+M_ARENA_MAX = -8  # from glibc's malloc.h
 GIL_TURN_SECONDS = 0.0005  # Python's own 5 ms would be added to every step of a short request beside a long one
 
 
@@ -42,6 +45,7 @@ def run(settings: Settings) -> None:
         )
     logging.basicConfig(format="%(levelname)s %(message)s")
     _allow_open_files()
+    _share_heaps()
     Server(settings).run()
 
 
@@ -113,6 +117,12 @@ def _allow_open_files() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < OPEN_FILES:  # "unlimited" is negative on Linux
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(OPEN_FILES, hard) if hard >= 0 else OPEN_FILES, hard))
+
+
+def _share_heaps() -> None:
+    """glibc gives threads up to eight heaps a core, and each would keep the memory of its largest request."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, usable_cores())
 
 
 def _listen(host: str, port: int) -> socket.socket:
