@@ -17,7 +17,7 @@ from hypersinh.store.manifest import Manifest, PixelFeatures, Stage
 from hypersinh.text.encoder import Encoder
 from hypersinh.text.passages import Passages
 from hypersinh.text.pooling import pool_scores
-from hypersinh.vision import detection
+from hypersinh.vision import faces
 
 NEAR_MISS = 0.5  # of a label's threshold
 
@@ -83,7 +83,7 @@ class Model:
         else:
             self.predictions(self.score_images([np.zeros(self.shape, np.uint8)]))
         if self.manifest.input == "face":
-            detection.warm_up()
+            faces.warm_up()
 
     @cached_property
     def _thresholds(self) -> list[float]:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from PIL import Image, ImageDraw, ImageFont
 
 from hypersinh.results import ImageResult, Prediction
-from hypersinh.vision.frames import Box
 from hypersinh.vision.photo import Photo
+from hypersinh.vision.regions import Box
 
 # One colour for every expression, since none is good or bad. Both carry black text, and differ in lightness too.
 SURE = "#4dd8e6"

@@ -1,4 +1,5 @@
 import numpy as np
+import onnx
 import pytest
 from keras import ops
 from PIL import Image
@@ -7,14 +8,14 @@ from hypersinh import Analyser
 from hypersinh.engines import OnnxNetwork
 from hypersinh.errors import InputError
 from hypersinh.training.recipes import rebuild
-from hypersinh.training.recipes.faces import expression, expression_networks
+from hypersinh.training.recipes.faces import detector, expression, expression_networks
 from hypersinh.training.recipes.faces import framer as face_framer
 from hypersinh.training.recipes.faces.augmentation import PhotoAugmentation
 from hypersinh.training.recipes.faces.expression_data import LABELS, VotedFaces, read_ferplus
 from hypersinh.training.recipes.faces.framer import FramerTrainer, framer_network
 from hypersinh.training.recipes.faces.trainer import learning_rate
-from hypersinh.vision.frames import Frame
-from hypersinh.vision.framing import PATCH_SHARE, PATCH_SIDE
+from hypersinh.vision.faces import DETECTOR_FILE, PATCH_SHARE, PATCH_SIDE
+from hypersinh.vision.regions import Region
 from tests.support.photos import head, saved
 
 FACE = np.asarray(head(48, room=1).convert("L"))
@@ -76,9 +77,9 @@ def test_the_framers_targets_frame_a_face_when_serving_follows_them(monkeypatch)
 
     likeness = []
     for patch, (right, down, zoom, turn) in zip(patches[is_face], corrections[is_face].tolist(), strict=True):
-        start = Frame(PATCH_SIDE / 2, PATCH_SIDE / 2, PATCH_SIDE / PATCH_SHARE)
+        start = Region(PATCH_SIDE / 2, PATCH_SIDE / 2, PATCH_SIDE / PATCH_SHARE)
         framed = start.moved(PATCH_SHARE * right, PATCH_SHARE * down, zoom, turn)
-        likeness.append(np.corrcoef(middle(patch.astype(np.uint8), framed), middle(FACE, Frame(24, 24, 48)))[0, 1])
+        likeness.append(np.corrcoef(middle(patch.astype(np.uint8), framed), middle(FACE, Region(24, 24, 48)))[0, 1])
     assert np.median(likeness) > 0.9
 
 
@@ -113,3 +114,11 @@ def test_the_framer_is_rebuilt_beside_the_models(data, settings, monkeypatch):
     outputs = OnnxNetwork(settings.models_dir / "framer.onnx")(np.zeros((3, PATCH_SIDE, PATCH_SIDE, 1), np.float32))
     assert outputs.shape == (3, 5)
     assert np.isfinite(outputs).all()
+
+
+def test_the_detectors_recipe_gives_the_shipped_network_apart_from_its_weights():
+    def layout(model):
+        return [(node.op_type, node.input, [one.t.dims or one for one in node.attribute]) for node in model.graph.node]
+
+    rebuilt = detector.yunet(lambda name, *shape: np.zeros(shape, np.float32))
+    assert layout(rebuilt) == layout(onnx.load(DETECTOR_FILE))

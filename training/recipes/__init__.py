@@ -14,6 +14,7 @@ RECIPES = {
     "emotion": "text.recipe",
     "topic": "text.recipe",
     "expression": "faces.expression",
+    "face-detector": "faces.detector",
     "face-framer": "faces.framer",
     "mnist": "paper_images",
     "fashion-mnist": "paper_images",

@@ -1,6 +1,4 @@
 import math
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -61,9 +59,9 @@ def test_a_picture_with_no_face_has_none(image):
         ((640, 480), [(320, 240, 300)]),
         ((640, 480), [(400, 300, 44)]),
         ((640, 480), [(160, 240, 190), (440, 130, 130), (470, 370, 90)]),
-        ((1600, 1200), [(500, 600, 420), (1200, 500, 130)]),
-        ((4000, 3000), [(2000, 1000, 900)]),
-        ((4000, 3000), [(2000, 1000, 170)]),
+        ((1600, 1200), [(500, 600, 420), (1200, 500, 40)]),
+        ((4000, 3000), [(2000, 1500, 2000)]),
+        ((4000, 3000), [(2000, 1000, 100)]),
         ((3000, 300), [(2500, 150, 150)]),
     ],
     ids=["close", "distant", "three", "near and far", "12 MP", "12 MP distant", "panorama"],
@@ -72,9 +70,14 @@ def test_faces_are_found_largest_first(size, expected):
     assert_found(faces_in(group(expected, size)), expected)
 
 
-def test_every_small_face_of_a_large_group_is_found():
-    places = [(x, y, 60) for y in range(100, 900, 200) for x in range(100, 1280, 150)]
-    assert len(faces_in(group(places, (1280, 960)))) == len(places) == 32
+@pytest.mark.parametrize("size", [(640, 480), (1920, 1080), (4000, 3000), (1200, 1600)], ids=str)
+def test_twenty_faces_of_a_fortieth_of_the_width_are_all_found(size):
+    width, height = size
+    places = [(width * x // 6, height * y // 5, width // 40) for x in range(1, 6) for y in range(1, 5)]
+    boxes = np.array([face.box for face in faces_in(group(places, size))])
+    centres = boxes[:, :2] + boxes[:, 2:] / 2
+    assert len(boxes) == 20
+    assert all(min(math.dist(centre, (x, y)) for centre in centres) < side / 4 for x, y, side in places)
 
 
 @pytest.mark.parametrize("inset", [70, 55])
@@ -141,8 +144,3 @@ def test_any_shape_of_picture_gives_boxes_inside_it(width, height):
     for x, y, box_width, box_height in (face.box for face in faces_in(image)):
         assert 0 <= x < x + box_width <= image.width
         assert 0 <= y < y + box_height <= image.height
-
-
-def test_the_detector_is_not_imported_until_it_is_needed():
-    code = "import sys, hypersinh.analyser; print('dlib' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

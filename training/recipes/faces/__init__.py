@@ -1,1 +1,1 @@
-"""The recipes for the expression model and the framer."""
+"""The recipes for the expression model, and for the two networks that find faces."""

@@ -112,7 +112,7 @@ def _card_sections(faces: VotedFaces, outputs: list[Floats]) -> dict[str, str]:
         + "Copies of a training face are left out of the last two. It learnt from the votes and from larger networks "
         + "that saw the same faces, while these were shifted, tilted, covered, blurred, dimmed and compressed.\n\n"
         + credits([FERPLUS])
-        + "\n\nFaces reach it through dlib's HOG detector and the framer, a small network that checks and straightens "
+        + "\n\nFaces reach it through the YuNet detector and the framer, a small network that checks and straightens "
         + "each one. The framer learnt from the same training faces, and from these pictures of other things:\n\n"
         + credits([CIFAR10]),
         "Test scores": "Against each face's top vote. The twin is the same network with ReLU, taught side by side "

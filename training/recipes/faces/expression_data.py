@@ -63,5 +63,5 @@ def read_ferplus(data: Path) -> VotedFaces:
         with file.open("rb") as stream, np.lib.npyio.NpzFile(stream) as arrays:
             pixels, votes, usage, copies = (arrays[name] for name in ARRAYS)
     except (KeyError, ValueError, BadZipFile):
-        raise InputError(f"{file} needs the arrays {', '.join(ARRAYS)}; see docs/faces.md.") from None
+        raise InputError(f"{file} needs the arrays {', '.join(ARRAYS)}; see docs/data.md.") from None
     return VotedFaces(pixels[..., None], votes, usage, copies.astype(bool))

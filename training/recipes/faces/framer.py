@@ -1,4 +1,4 @@
-"""Rebuilds the framer, which is in the package and not a listed model. `hypersinh.vision.framing` has its outputs."""
+"""Rebuilds the framer, which is in the package and not a listed model. `hypersinh.vision.faces` has its outputs."""
 
 import math
 from pathlib import Path
@@ -12,7 +12,7 @@ from PIL import Image
 from hypersinh.activation import Tensor
 from hypersinh.arrays import Floats, Pixels
 from hypersinh.settings import Settings
-from hypersinh.vision.framing import FRAMER_FILE, PATCH_SHARE, PATCH_SIDE
+from hypersinh.vision.faces import FRAMER_FILE, PATCH_SHARE, PATCH_SIDE
 
 from ...console import say
 from ...fitting.loop import seed_everything
