@@ -87,6 +87,11 @@ def count_known(cells: Sequence[str]) -> int:
     return sum(bool(_KNOWN.fullmatch(column_key(cell))) and not is_role_cell(cell) for cell in cells[:200] if cell)
 
 
+def is_speech(name: str) -> bool:
+    """Whether a column's name says that it holds what was said, and not notes on it."""
+    return any(re.fullmatch(pattern, column_key(name)) for pattern in _TEXT[:2])
+
+
 def is_role_cell(cell: str) -> bool:
     return is_role(tidy(cell[:80])) and column_key(cell) not in ("speaker", "participant", "respondent")
 
@@ -190,11 +195,17 @@ def find_columns(names: Sequence[str], rows: Sequence[Row], taken: Sequence[int]
 
     most_words = {at: max(map(count_words, values[at])) for at in free}
     found.text = [at for at in named(_TEXT) if most_words[at] and keys[at] != "rich text"]
-    others = [at for at in free if at not in found.text and (keys[at] == "name" or not _DETAIL.fullmatch(keys[at]))]
+    others = [at for at in free if at not in found.text and not _is_detail(keys[at], values[at])]
     others.sort(key=lambda at: -sum(map(len, values[at])))
     found.text += [at for at in others if _are_words(values[at], most_words[at], keys[at])]
     found.text = found.text or [at for at in others[:1] if most_words[at]] or named(_TEXT)[:1]
     return found
+
+
+def _is_detail(key: str, cells: Sequence[str]) -> bool:
+    """Whether a column holds tags, places or the like. One with sentences does not, whatever it is called."""
+    has_sentences = any(cell[-1] in ".?!" and count_words(cell) > SENTENCE for cell in cells)
+    return key != "name" and bool(_DETAIL.fullmatch(key)) and not has_sentences
 
 
 def _is_value(cell: str) -> bool:

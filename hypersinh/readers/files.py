@@ -3,6 +3,7 @@
 import datetime as dt
 import unicodedata
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +15,7 @@ from hypersinh.readers.dates import find_date
 from hypersinh.readers.documents import Document
 from hypersinh.readers.layouts import LAYOUTS
 from hypersinh.readers.layouts.turns import is_own_words
-from hypersinh.readers.names import LONGEST_NAME, UNNAMED, is_role, name_key
+from hypersinh.readers.names import LONGEST_NAME, UNNAMED, is_name, is_role, name_key
 from hypersinh.readers.parsed import CERTAIN, Parsed, ReadOptions
 
 _CHATS = ("dated-chat", "zoom-chat")
@@ -96,21 +97,30 @@ def _is_conversation(transcript: Parsed, diary: Parsed, content: Content) -> boo
         return len(diary.items) == 1 and any(item.end or item.written_start.count(":") > 1 for item in transcript.items)
     turns = [item for item in transcript.items if item.speaker != UNNAMED]
     rows, spoken = [turn.row for turn in turns], 0
-    ends = [entry.row for entry in diary.items[1:]] + [len(content.lines)]
-    for entry, end in zip(diary.items, ends, strict=False):
+    # A date at the start of a line may just be something that was said.
+    names = Counter(name_key(turn.speaker or "") for turn in turns)
+    regulars = [count for name, count in names.items() if count > 1 and name != "me"]
+    said = {turn.lines[0] for turn in turns if is_name(turn.speaker or "")}
+    entries = [entry for entry in diary.items if not entry.row or content.lines[entry.row].text not in said]
+    if not entries or (len(regulars) > 1 and sum(regulars) >= 2.5 * len(regulars) * len(entries)):
+        return bool(turns)
+    if len(regulars) > 1 and bisect_left(rows, entries[0].row) > len(regulars):
+        return True
+    ends = [entry.row for entry in entries[1:]] + [len(content.lines)]
+    for entry, end in zip(entries, ends, strict=True):
         within = turns[bisect_left(rows, entry.row) : bisect_left(rows, end)]
         if not within:
             continue
         speakers = {name_key(turn.speaker or "") for turn in within}
         opening = sum(len(line.text) for line in content.lines[entry.row : within[0].row] if is_own_words(line.text))
-        is_alone = len(diary.items) == 1
+        is_alone = len(entries) == 1
         takes_turns = len(within) > len(speakers) and (len(speakers) > 1 or is_alone)
         has_roles = sum(map(is_role, speakers)) > (0 if is_alone else 1)
         asks = is_alone and len(speakers) > 1 and any("?" in turn.text or turn.start is not None for turn in within)
         may_open_with_words = is_alone and "me" not in speakers
         if (takes_turns or has_roles or asks) and 4 * opening < (len(entry.text) if may_open_with_words else 1):
             spoken += len(entry.text)
-    return spoken >= 0.75 * sum(len(entry.text) for entry in diary.items)
+    return spoken >= 0.75 * sum(len(entry.text) for entry in entries)
 
 
 def _rename(parsed: Parsed, merge: Mapping[str, str]) -> None:

@@ -32,6 +32,7 @@ _OPENS_A_SENTENCE = re.compile(
     r"^(?:I|I['’]\w+|[Aa]nd|[Bb]ut|[Ii]t['’]s|[Tt]hat['’]s|[Hh]ere['’]s) |^(?:Well|Look|Listen|Honestly|Seriously"
     r"|Anyway|Okay|OK|Yes|Yeah|No|So|Like|Also|First|Second|Basically|Actually|Again|Then|Right|Around|About|At|Until)$"
     r"| (?:is|was|are|were|said|says?|goes|went|like|this|that|me|asked|thought|think|thinking|wrote|thing|at|about)$"
+    r"|[?!] "
 )
 _ASIDES = re.compile(r"\([^()]*\)|\S+/\S+")  # (host), she/her
 _PARTICLES = {"de", "del", "van", "von", "der", "den", "da", "di", "al", "bin", "la", "le", "and", "of"}

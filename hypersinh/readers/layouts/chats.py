@@ -49,14 +49,19 @@ def read_dated(content: Content, options: ReadOptions) -> Parsed | None:
     ]
     labels = max(candidates, key=lambda labels: sum(map(bool, labels)))
     uses = Counter(name_key(label.speaker) for label in labels if label and label.speaker)
+    for number, label in enumerate(labels):
+        name = (label and label.speaker) or ""
+        if uses[name_key(name)] == 1 and len(name.split()) > 3 and not is_name(name):  # "Jo renamed the group to: ..."
+            labels[number] = None
     notices = [line for line in lines if stamped[line.number] and not labels[line.number]]
     notices = [line for line in notices if _OPENS_WITH_STAMP.match(line.text)]
-    named = sum(
-        uses[name_key(label.speaker)] > 1 or is_name(label.speaker) for label in labels if label and label.speaker
-    )
-    # A diary's entries may be stamped too, but few of them start with a name.
-    has_turns = len(uses) > 1 and uses.total() > len(uses)
     is_whatsapp = any("end-to-end" in line.text for line in lines[:3])
+    names = [label.speaker for label in labels if label and label.speaker]
+    named = sum(is_whatsapp or uses[name_key(name)] > 1 or is_name(name) for name in names)
+    # A diary's entries may be stamped too, but few of them start with a name.
+    has_turns = sum(count > 1 and not is_field(name) for name, count in uses.items()) > 1
+    if 4 * sum(count for name, count in uses.items() if not is_field(name)) <= uses.total() and not is_whatsapp:
+        return None
     if not named or 2 * named <= uses.total() or not (named > len(notices) or has_turns or is_whatsapp):
         return None
     for line in notices:
@@ -88,7 +93,7 @@ def read_zoom(content: Content, options: ReadOptions) -> Parsed | None:
 
 def _message(line: Line, pattern: re.Pattern[str]) -> Label | None:
     match = pattern.match(line.text)
-    if not match or is_field(match["name"]) or opens_a_sentence(match["name"]) or re.search(' ["“]', match["name"]):
+    if not match or opens_a_sentence(match["name"]) or re.search(' ["“]', match["name"]):
         return None
     if match.start("name") < match.start("date") and (is_date(line.text) or not re.search(r"\w", match["name"])):
         return None

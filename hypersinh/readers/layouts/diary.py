@@ -26,7 +26,7 @@ _DETAIL = re.compile(
     r"(?i)(?:weather|location|tags?|starred|photos?|journal|created|modified|time ?zone):+ .*|[-=_*]{3,}"
 )
 _WHEN = re.compile(rf"(?i)[(*_]{{0,3}}(?:time: )?(?:{WEEKDAY},? ?)?(?:{TIME_OF_DAY})?[)*_]{{0,3}}")
-_DIVIDER = re.compile(rf"(?i)\W*(?:{MONTH}|date)\W*")
+_DIVIDER = re.compile(rf"(?i)\W*(?:{MONTH}|{WEEKDAY}|date)\W*")
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|]{1,200})(?:\|([^\[\]]{0,200}))?\]\]")
 _PICTURE = re.compile(r"!\[[^\[\]]{0,200}\]\([^()\s]{0,400}\)|!\[\[[^\[\]]{1,200}\]\]")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")

@@ -173,10 +173,12 @@ def _fit_between(found: Sequence[Heading], order: DateOrder | None) -> None:
             limit = abs((sure[passed].date() - neighbour.date()).days) - 1 if previous and passed < len(sure) else NEAR
             moment = _complete(heading, neighbour, direction, order)
             is_score = heading.date.endswith(("/10", "/5")) and not re.search("[A-Za-z]", heading.date)
-            is_plan = bool(heading.words) and not in_period and not re.search(r"\d", heading.date)  # "Friday: dentist"
+            is_vague = not (_is_whole(heading) or re.search(r"[a-z].* \d", heading.date, re.IGNORECASE) or in_period)
             days = (moment.date() - neighbour.date()).days * direction if moment else -1
+            # "Friday: dentist" and "2nd: ring Mum" are parts of a list, and "Monday" may repeat the date above it.
+            is_listed = is_vague and (bool(heading.words) or (days == 7 and heading.date.isalpha()))
             is_loose = is_score or (heading.words[:1].islower() and passed == len(sure))
-            if 0 < days <= (min(limit, 7) if is_loose else limit) and not is_plan:
+            if 0 < days <= (min(limit, 7) if is_loose else limit) and not is_listed:
                 heading.moment = moment
                 previous = previous and moment
 

@@ -13,7 +13,7 @@ from hypersinh.readers.parsed import Parsed, ReadOptions
 
 Labels = list[Label | None]
 
-_NAME = r"(?P<name>(?![_\s\"“'‘()\[\]<*>-])(?:[^:：\[\]*?!]|\[[^\]:]{1,30}\]){1,120}?)"
+_NAME = r"(?P<name>(?![_\s\"“'‘()\[\]<*>-])(?:[^:：\[\]*]|\[[^\]:]{1,30}\]){1,120}?)"
 _COLON = r"[*_]{0,2} ?[:：](?!//)(?!(?<=\d:)\d)[*_]{0,2} ?"
 _LEAD = r"(?:(?:>>|[>*_•-]{1,2}|#{1,4}) ?|\(?\d{1,4}[.)]? (?=\D))?[*_]{0,2}"
 _BEFORE = [
@@ -242,8 +242,8 @@ def _timed_above(lines: Sequence[Line], pattern: re.Pattern[str]) -> Labels:
     for line in reversed(lines):
         if label := labels[line.number]:
             name = label.speaker or ""
-            repeats = uses[name_key(name)] > 1 and not re.search(r"\w\w\w[.,]$", name)
-            is_plausible = repeats or (line.number in wide if mostly_wide else is_name(name) and name[-1] not in ".,")
+            repeats = uses[name_key(name)] > 1 and not re.search(r"\w\w\w[.,?!]$", name)
+            is_plausible = repeats or (line.number in wide if mostly_wide else is_name(name) and name[-1] not in ".,?!")
             is_empty_turn = line.number in wide and mostly_wide and repeats
             if not (is_plausible and (following_is_words or is_empty_turn)) or is_field(name) or opens_a_sentence(name):
                 labels[line.number] = None

@@ -16,6 +16,7 @@ from hypersinh.readers.columns import (
     find_header,
     further_headers,
     is_role_cell,
+    is_speech,
     is_stamp,
 )
 from hypersinh.readers.content import DITTO, Aside, Content, Doubt, Grid, Row, tidy
@@ -211,6 +212,8 @@ def _read_rows(table: _Table, parsed: Parsed) -> None:
     used = {*columns.text, columns.speaker, columns.date, columns.start, columns.end}
     unused: dict[int, dict[str, list[int]]] = {at: defaultdict(list) for at in range(width) if at not in used}
     in_order = sorted(columns.text, key=lambda at: (not _is_title(table.names[at]), at))
+    # Beside a date, a time is that of the day, unless it counts from the start of a recording.
+    of_day = parsed.kind == "journal" or not re.match(r"\W?0?0:", next(_cells(table, columns.start), ""))
     speaker = date = ""
     for row in table.rows:
         place, cells = grid.place(row), _regular(row, table, parsed)
@@ -238,7 +241,7 @@ def _read_rows(table: _Table, parsed: Parsed) -> None:
         if text:
             item = Item([text], place, row.line, speaker or UNNAMED, written_start=start, written_end=end)
             item.written_date = date
-            if date and ":" in start and ":" not in date and is_stamp(date) and start.count(":") < 3 and not end:
+            if of_day and ":" in start and ":" not in date and is_stamp(date) and start.count(":") < 3 and not end:
                 item.written_date, item.written_start = f"{date} {start}", ""
             elif start and not (is_time(start) or is_number(start)):
                 parsed.set_aside.append(Aside(start, "A time that cannot be read", place))
@@ -266,10 +269,13 @@ def _choose_text(table: _Table, parsed: Parsed, place: str) -> None:
     if columns.chosen or sum(not _is_title(table.names[at]) for at in columns.text) < 2:
         return
     names = ", ".join(f"“{table.names[at][:60]}”" for at in sorted(columns.text)[:8])
-    if parsed.kind == "journal" or columns.date is not None or (columns.speaker, columns.start) == (None, None):
+    has_speech = is_speech(table.names[columns.text[0]])
+    is_form = not has_speech and (columns.date is not None or (columns.speaker, columns.start) == (None, None))
+    if parsed.kind == "journal" or is_form:
         parsed.doubts.append(Doubt(place, f"names several columns of words ({names}). They were read together."))
     else:
-        columns.text = columns.text[:1]
+        longest = max(columns.text, key=lambda at: sum(map(len, _cells(table, at))))
+        columns.text = [columns.text[0] if has_speech else longest]
         message = f"Only “{table.names[columns.text[0]][:60]}” was read as speech, and the rest was set aside."
         parsed.doubts.append(Doubt(place, f"names several columns of words ({names}). {message}"))
 
