@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hypersinh.errors import InputError, UnknownModelError, check_limit
 from hypersinh.inference.catalogue import Catalogue, Snapshot
 from hypersinh.inference.model import Model
 from hypersinh.inference.photos import prepare_photo, read_photos
-from hypersinh.inference.texts import Reading
+from hypersinh.inference.texts import TALK, Reading
 from hypersinh.outcomes import each, fill, good
 from hypersinh.results import ImageBatch, ImageResult, TextBatch, TextResult
 from hypersinh.settings import Settings
@@ -17,10 +17,14 @@ from hypersinh.text.passages import Passages
 from hypersinh.vision.photo import Photo
 
 if TYPE_CHECKING:  # the file readers load on first use, so that classifying starts sooner
+    from hypersinh.case.intake import CaseFile, FileOptions, Progress
+    from hypersinh.case.results import CaseResult
+    from hypersinh.inbox.results import InboxResult
+    from hypersinh.readers.dates import DateOrder
     from hypersinh.readers.parsed import Parsed
     from hypersinh.timeline.inputs import Entry, Frame, Point, Turn
     from hypersinh.timeline.intake import File, Source
-    from hypersinh.timeline.results import JournalResult, TranscriptResult
+    from hypersinh.timeline.results import FileResult, JournalResult, TranscriptResult
 
 # Rough costs on one core, by which the service tells quick work from slow.
 SECONDS_PER_CHARACTER = 4e-5
@@ -92,6 +96,7 @@ class Analyser:
         `client_face` says where the client's face is in frames that show several, as fractions of width and height.
         `how` is as for `report`.
         """
+        from hypersinh.inbox.intake import READ_AS_INBOX, looks_like_inbox
         from hypersinh.readers.parsed import ReadOptions
         from hypersinh.timeline.analysis import analyse_transcript, compare_frames
         from hypersinh.timeline.frames import see_frames, take_frames
@@ -105,12 +110,16 @@ class Analyser:
         face_model = self.catalogue.snapshot().models.get(EXPRESSION) if stills else None
         if stills:
             self._admit_photos("frames", [photo for _, photo in stills], face_model, detect)
-        reading = self._read_texts([turn.text for turn in spoken], models, [turn.speaker for turn in spoken])
+        texts, names = [turn.text for turn in spoken], [turn.speaker for turn in spoken]
+        reading = self._read_texts(texts, models, names, also=[TALK, *self._own_models()])
         seen = see_frames(stills, face_model, detect=detect) if face_model else None
         result = analyse_transcript(spoken, reading, speakers, client_guessed=not clients)
         if stills:
             compare_frames(result, seen, client_face)
-        self._account_for(parsed, result, models)
+        if parsed and looks_like_inbox(parsed):
+            result.looks_like_inbox = True
+            result.summary.notes.insert(0, READ_AS_INBOX)
+        result.summary.notes += self._account_for(parsed, result, models)
         return result
 
     def journal(self, entries: Source[Entry], models: Sequence[str] | None = None, **how: Any) -> JournalResult:
@@ -125,8 +134,9 @@ class Analyser:
 
         self.admit(SECONDS_TO_TAKE_IN)
         dated, parsed = take_entries(entries, ReadOptions(**how), self.settings)
-        result = analyse_journal(dated, self._read_texts([text for _, text in dated], models))
-        self._account_for(parsed, result, models)
+        reading = self._read_texts([text for _, text in dated], models, also=[TALK, *self._own_models()])
+        result = analyse_journal(dated, reading)
+        result.summary.notes += self._account_for(parsed, result, models)
         return result
 
     def report(
@@ -156,16 +166,57 @@ class Analyser:
             return self.journal(read, models)
         return self.transcript(read, client, frames, models, client_face=client_face, detect=detect)
 
-    def _account_for(
-        self, parsed: Parsed | None, result: TranscriptResult | JournalResult, models: Sequence[str] | None
-    ) -> None:
-        """Add how a file was read, and screen what was set aside."""
+    def case(
+        self,
+        files: Sequence[CaseFile],
+        client: str | Sequence[str] | None = None,
+        models: Sequence[str] | None = None,
+        *,
+        options: Sequence[FileOptions | Mapping[str, Any]] = (),
+        date_order: DateOrder | None = None,
+        progress: Progress = lambda done, total: None,
+    ) -> CaseResult:
+        """Compare one client's transcripts and journals. `options` has an item for each file.
+
+        Analyser().case(["2026-03-07.vtt", "2026-03-14.vtt", "diary.docx"], client="Maya").topics[0].sessions  # [0, 1]
+        Analyser().case(["first.txt", "second.txt"], options=[{"date": "2026-03-07"}, {"date": "2026-03-14"}])
+        """
+        from hypersinh.case.intake import CaseReader
+
+        self.admit(SECONDS_TO_TAKE_IN * min(len(files), self.settings.max_batch_items))
+        reader = CaseReader(self.settings, lambda file, clients: self.report(file, clients, models=models))
+        return reader.read(files, client, options, date_order, progress)
+
+    def inbox(self, file: File, models: Sequence[str] | None = None, **how: Any) -> InboxResult:
+        """Put a table of many people's messages in reading order, and count them. `how` is as for `report`.
+
+        Analyser().inbox("inbox.csv", speaker_column="From").messages[0].group  # "plain"
+        """
+        from hypersinh.inbox.analysis import analyse_inbox
+        from hypersinh.inbox.intake import take_messages
+        from hypersinh.readers.parsed import ReadOptions
+
+        self.admit(SECONDS_TO_TAKE_IN)
+        parsed = take_messages(file, ReadOptions(**how), self.settings)
+        reading = self._read_texts([item.text for item in parsed.items], models, also=self._own_models())
+        result = analyse_inbox(parsed, reading.results)
+        result.notes += self._account_for(parsed, result, models)
+        return result
+
+    def _account_for(self, parsed: Parsed | None, result: FileResult, models: Sequence[str] | None) -> list[str]:
+        """Add how a file was read, screen what was set aside, and return the notes on both."""
         from hypersinh.timeline.provenance import read_as, reading_notes, screened
 
-        if parsed:
-            result.read_as = read_as(parsed)
-            result.set_aside = screened(parsed, lambda texts: self._read_texts(texts, models).results)
-            result.summary.notes += reading_notes(parsed, result.set_aside)
+        if not parsed:
+            return []
+        result.read_as = read_as(parsed)
+        result.set_aside = screened(parsed, lambda texts: self._read_texts(texts, models).results)
+        return reading_notes(parsed, result.set_aside)
+
+    def _own_models(self) -> list[str]:
+        """A practice's own models read its files too, unless `text_models` has been set to say which do."""
+        store, is_set = self.catalogue.store, self.settings.text_models != Settings.model_fields["text_models"].default
+        return [] if is_set else [name for name in store.names() if not store.shipped(name)]
 
     def _checked(self, text: str) -> str:
         if not isinstance(text, str):
@@ -176,10 +227,18 @@ class Analyser:
         return text
 
     def _read_texts(
-        self, texts: Sequence[str], names: Sequence[str] | None, speakers: Sequence[str] | None = None
+        self,
+        texts: Sequence[str],
+        names: Sequence[str] | None,
+        speakers: Sequence[str] | None = None,
+        also: Sequence[str] = (),
     ) -> Reading:
+        """Unless models are named, those of `also` that are on read the texts too."""
         snapshot = self.catalogue.snapshot()
         models = self._text_models(snapshot, names)
+        for name in () if names else also:
+            if (model := snapshot.models.get(name)) and model.manifest.input == "text":
+                models[name] = model
         self.admit(SECONDS_PER_CHARACTER * sum(map(len, texts)))
         passages = Passages(texts, speakers)
         check_limit("text", len(passages.sentences), self.settings.max_request_sentences, "sentences")

@@ -69,6 +69,8 @@ class SentenceResult(Result):
     """It is from an earlier message, and does not count as the writer's words."""
     courtesy: Annotated[bool, OMIT_IF_FALSE] = False
     """It is a greeting, thanks or a goodbye, which says little about how the writer feels."""
+    corrected: Annotated[tuple[str, ...], OMIT_IF_FALSE] = ()
+    """The models whose labels the counsellor has replaced with her own."""
 
 
 class TextFlag(Result):

@@ -15,6 +15,7 @@ from flask import Flask, Response, request
 from pydantic import BaseModel
 from spectree.plugins.flask_plugin import FlaskPlugin
 
+from hypersinh.report.saving import WORD
 from hypersinh.results import Problem
 
 from .access import GUARDED_PATHS
@@ -28,7 +29,7 @@ DESCRIPTION = (
     "Sentiment, emotion, topic and facial expression, to support a counsellor's judgement. "
     "It does not diagnose or assess risk, and a label that is absent never means that someone is safe."
 )
-REPORT_TYPES = ("text/html",)
+REPORT_TYPES = {"html": "text/html", "docx": WORD, "csv": "text/csv"}
 
 
 class DescribeOnly(FlaskPlugin):
@@ -41,8 +42,8 @@ class DescribeOnly(FlaskPlugin):
 class Api:
     def __init__(self, app: Flask) -> None:
         self._app = app
-        self._also: dict[str, tuple[bool, bool]] = {}
-        """By operation: whether it takes raw bytes, and whether it gives reports. SpecTree knows neither."""
+        self._also: dict[str, tuple[bool, list[str]]] = {}
+        """By operation: whether it takes raw bytes, and its reports' media types. SpecTree knows neither."""
         self._tree = spectree.SpecTree(
             backend=DescribeOnly,
             title="hypersinh",
@@ -96,22 +97,23 @@ class Api:
             security=[{"key": []}, {}] if guarded else None,
             operation_id=view.__name__,
         )
-        self._also[view.__name__] = accepted.raw, bool(reports)
+        formats = get_args(hints["query"].model_fields["format"].annotation) if reports else ()
+        self._also[view.__name__] = accepted.raw, [REPORT_TYPES[name] for name in formats if name in REPORT_TYPES]
         self._app.add_url_rule(path, view.__name__, describe(respond), methods=["POST" if bodies else "GET"])
 
     def _describe(self) -> dict[str, Any]:
         """SpecTree's description, with the media types that are neither plain JSON nor forms."""
         description: dict[str, Any] = self._tree.spec
         for operation in (operation for path in description["paths"].values() for operation in path.values()):
-            takes_bytes, gives_reports = self._also[operation["operationId"]]
+            takes_bytes, report_types = self._also[operation["operationId"]]
             binary = {"schema": {"type": "string", "format": "binary"}}
             if takes_bytes:
                 operation["requestBody"]["content"]["application/octet-stream"] = binary
             for status, response in operation["responses"].items():
                 if status != "200":
                     response["content"] = dict.fromkeys([MEDIA_TYPE], *response["content"].values())
-                elif gives_reports:
-                    response["content"] |= dict.fromkeys(REPORT_TYPES, binary)
+                else:
+                    response["content"] |= dict.fromkeys(report_types, binary)
         return description
 
 

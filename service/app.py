@@ -10,6 +10,7 @@ from hypersinh.settings import Settings
 
 from . import access, lanes, metrics, pages, problems
 from .api import Api
+from .caseload_routes import add_caseload_routes
 from .routes import add_routes
 from .timeline_routes import add_timeline_routes
 
@@ -49,6 +50,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     api = Api(app)
     add_routes(api, analyser)
     add_timeline_routes(api, analyser)
+    add_caseload_routes(api, analyser)
     return app
 
 

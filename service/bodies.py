@@ -55,8 +55,12 @@ def _form_fields(shape: type[Upload]) -> dict[str, Any]:
             fields[name] = values
     name = shape.file_field
     files = [File(file.filename or "", file.read()) for file in request.files.getlist(name)]
+    if name in shape.repeated:  # the other routes' name for it is an easy slip
+        files += [File(file.filename or "", file.read()) for file in request.files.getlist(Upload.file_field)]
     if name not in shape.repeated and len(files) != 1:
         raise InputError(f"{name}: send one file in the multipart field '{name}'; there are {len(files)}.", name)
+    if not files:
+        raise InputError(f"{name}: send each file in a multipart field named '{name}'; there are none.", name)
     return fields | {name: files if name in shape.repeated else files[0]}
 
 

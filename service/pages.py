@@ -5,6 +5,7 @@ from importlib.resources import files
 from flask import Flask, Response, render_template, send_from_directory
 
 from hypersinh.report import POLICY, STYLE, STYLE_HASH
+from hypersinh.report.saving import Saved
 from hypersinh.settings import Settings
 
 PAGE_POLICY = (
@@ -16,6 +17,14 @@ DOCS_POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsaf
 
 def html_reply(html: str, policy: str = f"{POLICY}; frame-ancestors 'none'") -> Response:
     return Response(html, content_type="text/html; charset=utf-8", headers={"Content-Security-Policy": policy})
+
+
+def file_reply(saved: Saved) -> Response:
+    """A page opens where it is. Anything else is a download."""
+    is_page = saved.media_type.startswith("text/html")
+    reply = html_reply(saved.data.decode()) if is_page else Response(saved.data, content_type=saved.media_type)
+    reply.headers.set("Content-Disposition", "inline" if is_page else "attachment", filename=saved.name)
+    return reply
 
 
 def install(app: Flask, settings: Settings) -> None:

@@ -17,6 +17,8 @@ MEDIA_TYPE = "application/problem+json"
 REFUSAL = "hypersinh.refusal"
 """The WSGI environ's key for an error that the server wants answered, in place of running the route."""
 FAULTS_SHOWN = 5
+KEYED_BY_CLIENT = ("merge", "categories")
+"""Fields whose keys are content, such as speakers' names."""
 
 log = logging.getLogger("hypersinh")
 
@@ -65,5 +67,7 @@ def _invalid(error: ValidationError) -> Problem:
             return Problem.of(400, f"{message}.", "body")
         if fault["type"] == "extra_forbidden":
             path[-1], message = unknown_field(path[-1])
+        if keyed := [at for at, part in enumerate(path) if part in KEYED_BY_CLIENT]:
+            path = path[: keyed[0] + 1]
         faults.append((".".join(path) or "body", message))
     return Problem.of(422, " ".join(f"{field}: {message}." for field, message in faults), faults[0][0])

@@ -7,6 +7,7 @@ from hypersinh.errors import BrokenModelError
 from hypersinh.outcomes import each
 from hypersinh.report import render_photo, render_text
 from hypersinh.results import ImageBatch, ImageResult, TextBatch, TextResult
+from hypersinh.timeline.corrections import edited_texts
 
 from .api import Api
 from .pages import html_reply
@@ -31,7 +32,9 @@ def add_routes(api: Api, analyser: Analyser) -> None:
     def text(body: TextRequest, query: ReplyOptions) -> TextResult | Response:
         """Read a text, sentence by sentence and as a whole."""
         result = analyser.text(body.text, body.models)
-        return html_reply(render_text(body.text, result)) if query.format == "html" else result
+        if query.format == "html":
+            return html_reply(render_text(body.text, result, body.edits))
+        return edited_texts([result], body.edits)[0] if body.edits else result
 
     @api.route("/v1/text/batch")
     def text_batch(body: TextBatchRequest) -> TextBatch:

@@ -12,6 +12,8 @@ from hypersinh.inference.model import Model
 from hypersinh.results import Result, Source
 from hypersinh.store.folders import Version
 from hypersinh.store.manifest import Task
+from hypersinh.timeline.edits import Edits
+from hypersinh.timeline.inputs import Input
 
 _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
@@ -47,7 +49,17 @@ class ReplyOptions(Schema):
     """html gives the report, as one self-contained file."""
 
 
-class TextRequest(Schema):
+class NoteOptions(Schema):
+    format: Literal["json", "html", "note", "docx"] = "json"
+    """html gives the full report. note and docx give the one-page note, as HTML or for Word."""
+
+
+class Edited(Schema):
+    edits: Edits | None = Field(default=None, examples=[None])
+    """The counsellor's changes, which the reply shows in every format."""
+
+
+class TextRequest(Edited):
     text: str = Field(min_length=1, examples=["Work has been a lot lately."])
     models: ModelNames = Field(default=None, examples=[["sentiment", "topic"]])
     """By default, those of sentiment, emotion and topic that are on."""
@@ -139,7 +151,7 @@ def decode_image(encoded: object, field: str = "image") -> bytes:
 
 def unknown_field(name: str) -> tuple[str, str]:
     """An unknown field's name and message. Only a near miss is repeated, since any other name may be content."""
-    known = _field_names(Schema)
+    known = _field_names(Schema) | _field_names(Input)
     if name in known:
         return name, "Not allowed here; see /docs for what goes in this route's body and what in its query"
     if close := get_close_matches(name[:40].lower(), sorted(known), n=1, cutoff=0.7):
@@ -147,5 +159,5 @@ def unknown_field(name: str) -> tuple[str, str]:
     return "(unknown)", "Unknown field; see /docs for those allowed"
 
 
-def _field_names(schema: type[Schema]) -> set[str]:
+def _field_names(schema: type[BaseModel]) -> set[str]:
     return set(schema.model_fields).union(*map(_field_names, schema.__subclasses__()))

@@ -9,13 +9,14 @@ from hypersinh.analyser import Analyser
 from hypersinh.readers.dates import DateOrder
 from hypersinh.readers.documents import Document
 from hypersinh.readers.parsed import Kind
-from hypersinh.report import render
+from hypersinh.report import save
+from hypersinh.timeline.editing import apply_edits
 from hypersinh.timeline.inputs import Entry, Frame, Point, Seconds, Turn
 from hypersinh.timeline.results import JournalResult, TranscriptResult
 
 from .api import Api
-from .pages import html_reply
-from .schemas import ModelNames, ReplyOptions, Schema, Upload, UploadedFile, decode_image
+from .pages import file_reply
+from .schemas import Edited, ModelNames, NoteOptions, Schema, Upload, UploadedFile, decode_image
 
 _TURNS = [
     {"speaker": "Counsellor", "text": "How has the week been?", "start": 0},
@@ -35,7 +36,7 @@ class FileFields(Upload):
     """How to read the file. Each is worked out unless it is given, and the reply's `read_as` says how."""
 
     repeated = (*Upload.repeated, "text_columns")
-    as_json = ("frames", "client_face", "merge")
+    as_json = ("frames", "client_face", "merge", "edits")
     file: UploadedFile
     layout: str | None = None
     """One of the reply's `read_as.layouts`."""
@@ -54,7 +55,7 @@ class FileFields(Upload):
         return self.model_dump(include={*FileFields.model_fields, "kind"} - {"file"})
 
 
-class TranscriptFields(Schema):
+class TranscriptFields(Edited):
     client: SkipValidation[str | list[str] | None] = Field(default=None, examples=["Client"])
     """The speaker who is the client, or several. By default, a guess."""
     frames: list[FrameRequest] = Field(default=[], fail_fast=True, examples=[[]])
@@ -62,7 +63,7 @@ class TranscriptFields(Schema):
     client_face: Point | None = Field(default=None, examples=[None])
     """Where the client's face is in frames that show several, as fractions of the width and the height."""
     models: ModelNames = Field(default=None, examples=[None])
-    """By default, those of sentiment, emotion and topic that are on."""
+    """By default, those of sentiment, emotion, topic and talk that are on, and your own."""
 
 
 class TranscriptRequest(TranscriptFields):
@@ -71,7 +72,7 @@ class TranscriptRequest(TranscriptFields):
 
 
 class TranscriptUpload(TranscriptFields, FileFields):
-    """`frames`, `client_face` and `merge` are written as JSON."""
+    """`frames`, `client_face`, `merge` and `edits` are written as JSON."""
 
 
 class ReportUpload(TranscriptUpload):
@@ -83,11 +84,11 @@ class Report(RootModel[TranscriptResult | JournalResult]):
     """`read_as.kind` says which."""
 
 
-class JournalFields(Schema):
+class JournalFields(Edited):
     date_order: DateOrder | None = None
     """How to read dates such as 03/04/2026, when no other date tells."""
     models: ModelNames = Field(default=None, examples=[None])
-    """By default, those of sentiment, emotion and topic that are on."""
+    """By default, those of sentiment, emotion, topic and talk that are on, and your own."""
 
 
 class JournalRequest(JournalFields):
@@ -98,7 +99,7 @@ class JournalUpload(JournalFields, FileFields):
     pass
 
 
-class TranscriptOptions(ReplyOptions):
+class TranscriptOptions(NoteOptions):
     detect: bool = True
     """Find the faces in each frame, or take the whole frame as one."""
 
@@ -112,15 +113,17 @@ def add_timeline_routes(api: Api, analyser: Analyser) -> None:
         result = analyser.transcript(
             turns, body.client, _frames(body), body.models, client_face=body.client_face, detect=query.detect, **how
         )
-        return html_reply(render(result)) if query.format == "html" else result
+        result = apply_edits(result, body.edits)
+        return result if query.format == "json" else file_reply(save(result, query.format))
 
     @api.route("/v1/journal")
-    def journal(body: JournalRequest | JournalUpload, query: ReplyOptions) -> JournalResult | Response:
+    def journal(body: JournalRequest | JournalUpload, query: NoteOptions) -> JournalResult | Response:
         """Analyse a journal: its entries in date order, a summary, and shifts."""
         entries = Document(*body.file, analyser.settings) if isinstance(body, Upload) else body.entries
         how = body.how() if isinstance(body, Upload) else {"date_order": body.date_order}
         result = analyser.journal(entries, body.models, **how)
-        return html_reply(render(result)) if query.format == "html" else result
+        result = apply_edits(result, body.edits)
+        return result if query.format == "json" else file_reply(save(result, query.format))
 
     @api.route("/v1/report")
     def report(body: ReportUpload, query: TranscriptOptions) -> Report | Response:
@@ -129,7 +132,8 @@ def add_timeline_routes(api: Api, analyser: Analyser) -> None:
         result = analyser.report(
             file, body.client, _frames(body), body.models, client_face=face, detect=query.detect, **body.how()
         )
-        return html_reply(render(result)) if query.format == "html" else Report(result)
+        result = apply_edits(result, body.edits)
+        return Report(result) if query.format == "json" else file_reply(save(result, query.format))
 
 
 def _frames(body: TranscriptFields) -> list[Frame]:

@@ -71,9 +71,29 @@ def publish(tiny_networks, models_dir):
 def tiny_models_dir(tiny_networks, tmp_path_factory):
     """A models folder with mood, worry, colour and face live."""
     folder = tmp_path_factory.mktemp("tiny-models")
-    for kind in tiny_models.MANIFESTS:
+    for kind in ("mood", "worry", "colour", "face"):
         tiny_models.publish(tiny_networks, folder, kind)
     return folder
+
+
+@pytest.fixture(scope="session")
+def practice(tiny_networks, tmp_path_factory):
+    """Settings under which every reading is known: tiny sentiment, topic and talk, and `reason` as a user's own."""
+    folder, names = tmp_path_factory.mktemp("practice"), {"mood": "sentiment", "concern": "topic", "talk": "talk"}
+    for kind, name in names.items():
+        tiny_models.publish(tiny_networks, folder, kind, name)
+    labels = ["arrears", "nights", "job", "urgent"]
+    tiny_models.publish(
+        tiny_networks, folder, "concern", "reason", labels=labels, thresholds=dict.fromkeys(labels, 0.5)
+    )
+    return {"models_dir": folder, "only": [*names.values(), "reason"]}
+
+
+@pytest.fixture(scope="session")
+def known(practice):
+    from hypersinh import Analyser
+
+    return Analyser(**practice)
 
 
 @pytest.fixture(scope="session")

@@ -18,17 +18,24 @@ def describe(origin: str, outcome: Outcome) -> str:
 
 @contextmanager
 def progress_bar(run: Run, printing: bool) -> Iterator[Callable[[], None]]:
-    """A bar on a terminal, unless the results are printed there. Call what it yields as the job advances."""
-    if not sys.stderr.isatty() or (printing and sys.stdout.isatty()) or run.count == 1:
-        yield lambda: None
+    """A bar, unless the results are printed on the same terminal. Call what it yields as the job advances."""
+    with counting_bar(run.count, run.done, hidden=printing and sys.stdout.isatty()) as advance:
+        yield lambda: advance(run.done)
+
+
+@contextmanager
+def counting_bar(total: int | None, done: int = 0, *, hidden: bool = False) -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal. Tell what it yields how many are done."""
+    if hidden or not sys.stderr.isatty() or total == 1:
+        yield lambda _: None
         return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
-        task = bar.add_task("Reading", total=run.count, completed=run.done)
-        yield lambda: bar.update(task, completed=run.done)
+        task = bar.add_task("Reading", total=total, completed=done)
+        yield lambda count: bar.update(task, completed=count)
 
 
 def _lines(outcome: Outcome) -> Iterator[str]:

@@ -31,7 +31,9 @@ class Reading:
         self._courtesy = self._courtesies(talk) if talk else np.zeros(len(passages.sentences), bool)
         readings = {name: self._read(name, model) for name, model in models.items()}
 
-        foreign = [passages.foreign(model.encoder)[0] if model.encoder else False for model in models.values()]
+        # A user's own head may have learnt other words, but it does not screen them for flags.
+        readers = [models[TOPIC]] if TOPIC in models and _reads_english(models[TOPIC]) else models.values()
+        foreign = [passages.foreign(model.encoder)[0] if model.encoder else False for model in readers]
         unread = np.all(np.broadcast_arrays(*foreign, np.ones_like(self._courtesy)), axis=0).tolist()
         courtesy = self._courtesy.tolist()
         sentences = [

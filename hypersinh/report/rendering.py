@@ -2,31 +2,47 @@
 
 import base64
 import hashlib
-import io
 import json
+import re
 from collections.abc import Iterator
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from hypersinh.case.results import CaseResult
+from hypersinh.errors import InputError
+from hypersinh.inbox.analysis import edit_inbox
+from hypersinh.inbox.results import InboxResult
+from hypersinh.inbox.suppression import count_rows
 from hypersinh.inference.flags import READ_FIRST
 from hypersinh.readers.layouts import LAYOUTS
 from hypersinh.report import wording
+from hypersinh.report.case_note import TRENDS, write_case_note
 from hypersinh.report.chart import lay_out
+from hypersinh.report.labels import ranked_labels
+from hypersinh.report.note import main_topics, write_note
+from hypersinh.report.photo import picture_and_faces
+from hypersinh.report.sheet import Sheet, exchange_lines
 from hypersinh.results import ImageResult, Prediction, SentenceResult, TextResult
 from hypersinh.spreadsheet import as_text
+from hypersinh.timeline.corrections import edited_texts
+from hypersinh.timeline.editing import apply_edits
+from hypersinh.timeline.edits import Edits, GivenEdits, take_edits
 from hypersinh.timeline.mismatches import time_span
-from hypersinh.timeline.readings import SENTIMENT, has_tone, is_own, labels_of
-from hypersinh.timeline.results import JournalResult, Theme, TranscriptResult
+from hypersinh.timeline.readings import SENTIMENT, has_tone, is_own, labels_of, own_models
+from hypersinh.timeline.results import JournalResult, TranscriptResult
 from hypersinh.timeline.shifts import SHORTEST_RUN
-from hypersinh.vision.photo import Photo
 
-PICTURE_SIDE = 1200  # pixels
-MAIN_TOPICS = 6
-RECURRING = 5  # sentences
+Noted = TranscriptResult | JournalResult | CaseResult
+Reportable = Noted | InboxResult
+Editable = TypeVar("Editable", bound=TranscriptResult | JournalResult | InboxResult)
 
-STYLE = "".join((files(__package__) / "styles" / name).read_text("utf-8") for name in ("base.css", "report.css"))
+# Users' words cannot match, since their quotation marks are escaped.
+_IDS = re.compile(r' (?:id="|href="#|aria-labelledby="|data-evidence="[^"]*)')
+_SHEETS = ("base.css", "report.css", "chart.css", "lists.css", "note.css")
+
+STYLE = "".join((files(__package__) / "styles" / name).read_text("utf-8") for name in _SHEETS)
 STYLE_HASH = f"'sha256-{base64.b64encode(hashlib.sha256(STYLE.encode()).digest()).decode()}'"
 POLICY = f"default-src 'none'; style-src {STYLE_HASH}; img-src data:; base-uri 'none'; form-action 'none'"
 """The content security policy that a report carries."""
@@ -57,42 +73,81 @@ class Piece(NamedTuple):
         )
 
 
-def render(result: TranscriptResult | JournalResult) -> str:
-    passages = result.turns if isinstance(result, TranscriptResult) else result.entries
-    return _render(
-        "transcript" if isinstance(result, TranscriptResult) else "journal",
-        result=result,
-        passages=passages,
-        chart=lay_out(passages, result.shifts),
-        exchanged={index for flag in result.summary.flagged for index in flag.exchange},
-        main_topics=_main_topics(result.summary.topics),
-        predictions=passages[0].predictions,
-    )
+def render(result: Reportable, edits: GivenEdits = None) -> str:
+    """The full report. A case's files each bring their own edits, so of these it takes only `lines`."""
+    if isinstance(result, CaseResult):
+        return _render_case(result, _case_lines(edits))
+    if isinstance(result := edited(result, edits), InboxResult):
+        return _render("inbox", result=result, predictions=result.messages[0].predictions, edits=result.edits)
+    return _render_passages(result, sheet=write_note(result))
 
 
-def render_text(text: str, result: TextResult) -> str:
-    return _render("text", text=text, result=result, predictions=result.predictions)
+def render_note(result: Noted, edits: GivenEdits = None) -> str:
+    return _render("note", sheet=note_of(result, edits))
+
+
+def note_of(result: Noted, edits: GivenEdits = None) -> Sheet:
+    if isinstance(result, CaseResult):
+        return write_case_note(result, _case_lines(edits))
+    return write_note(apply_edits(result, edits))
+
+
+def edited(result: Editable, edits: GivenEdits) -> Editable:
+    apply: Any = edit_inbox if isinstance(result, InboxResult) else apply_edits
+    changed: Editable = apply(result, edits)
+    return changed
+
+
+def render_text(text: str, result: TextResult, edits: GivenEdits = None) -> str:
+    (result,) = edited_texts([result], taken := take_edits(edits))
+    return _render("text", text=text, result=result, predictions=result.predictions, edits=taken)
 
 
 def render_photo(image: bytes, result: ImageResult, max_megapixels: float) -> str:
-    """The report holds a small upright copy of the photo, without its metadata."""
-    photo, jpeg = Photo(image, max_megapixels), io.BytesIO()
-    picture = photo.decode(grey=False, scale=min(1, PICTURE_SIDE / max(photo.stored_size)))
-    picture.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
-    picture.info = {}
-    picture.save(jpeg, "JPEG", quality=85)
+    picture, faces = picture_and_faces(image, result, max_megapixels)
+    predictions = result.faces[0].predictions if result.faces else result.predictions
+    return _render("photo", result=result, picture=picture, faces=faces, predictions=predictions)
+
+
+def _render_passages(result: TranscriptResult | JournalResult, **values: Any) -> str:
+    flagged = result.summary.flagged
     return _render(
-        "photo",
+        "transcript" if isinstance(result, TranscriptResult) else "journal",
         result=result,
-        size=photo.size,
-        picture=base64.b64encode(jpeg.getvalue()).decode(),
-        predictions=result.faces[0].predictions if result.faces else result.predictions,
+        passages=result.passages,
+        chart=lay_out(result.passages, result.shifts, {flag.index for flag in flagged} | _topic_indices(result)),
+        exchanged={index for flag in flagged for index in flag.exchange},
+        predictions=result.passages[0].predictions,
+        edits=result.edits,
+        **values,
     )
 
 
-def _main_topics(topics: list[Theme]) -> list[Theme]:
-    """Beside a topic that keeps coming up, a single sentence is a passing mention, and often a misreading."""
-    return [topic for topic in topics[:MAIN_TOPICS] if topic.sentences > 1 or topics[0].sentences < RECURRING]
+def _topic_indices(result: TranscriptResult | JournalResult) -> set[int]:
+    return {index for topic in main_topics(result.summary.topics) for index in topic.indices}
+
+
+def _case_lines(given: GivenEdits) -> list[str]:
+    if (edits := take_edits(given)) != Edits(lines=edits.lines):
+        raise InputError("edits to a whole case can only be lines. Give a file's own in its options.", "edits")
+    return edits.lines
+
+
+def _render_case(case: CaseResult, lines: list[str]) -> str:
+    """Each session's own report lies within it, with `fN-` before its ids."""
+
+    def within(number: int, result: TranscriptResult | JournalResult) -> str:
+        def renamed(found: re.Match[str]) -> str:
+            return found[0].replace("s-", f"f{number}-s-") if "evidence" in found[0] else f"{found[0]}f{number}-"
+
+        return _IDS.sub(renamed, _render_passages(result, embedded=True))
+
+    reports = [session.result and within(number, session.result) for number, session in enumerate(case.sessions)]
+    first = case.sessions[0].result
+    predictions = first.passages[0].predictions if first else {}
+    return _render(
+        "case", case=case, reports=reports, lines=lines, predictions=predictions, sheet=write_case_note(case, lines)
+    )
 
 
 def _pieces(text: str, result: TextResult) -> Iterator[Piece]:
@@ -125,6 +180,10 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals.update(
     style=STYLE,
+    sheet=None,
+    edits=None,
+    embedded=False,
+    trends=TRENDS,
     policy=POLICY,
     read_first=READ_FIRST,
     shortest_run=SHORTEST_RUN,
@@ -132,5 +191,8 @@ _TEMPLATES.globals.update(
     layouts=LAYOUTS,
     pieces=_pieces,
     best_scores=_best_scores,
-    **{f.__name__: f for f in (as_text, has_tone, time_span)},
+    **{
+        f.__name__: f
+        for f in (as_text, count_rows, exchange_lines, has_tone, main_topics, own_models, ranked_labels, time_span)
+    },
 )

@@ -2,11 +2,16 @@
 
 import datetime
 import math
+from collections.abc import Sequence
 
-from hypersinh.results import Prediction
+from hypersinh.case.results import CaseResult, Session
+from hypersinh.inbox.results import InboxResult
+from hypersinh.results import Prediction, TextFlag
+from hypersinh.timeline.excerpts import Excerpt
 from hypersinh.timeline.results import EntryResult, JournalResult, Passage, Shift, TranscriptResult, TurnResult
 
 LEANING = 0.15  # the least mean tone that is called negative or positive
+_SESSION_NOUNS = {"transcript": "session", "journal": "journal"}
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -26,10 +31,15 @@ def day(date: datetime.date, *, year: bool = True) -> str:
     return f"{date.day} {date:%b}" + (f" {date.year}" if year else "")
 
 
-def when(passage: Passage) -> str:
-    if isinstance(passage, EntryResult):
+def month(written: str | None) -> str:
+    """month("2026-03")  # "Mar 2026" """
+    return day(datetime.date.fromisoformat(f"{written}-01")).removeprefix("1 ") if written else "No date"
+
+
+def when(passage: Passage | Excerpt) -> str:
+    if isinstance(passage, EntryResult | Excerpt) and passage.date:
         return day(passage.date)
-    if isinstance(passage, TurnResult) and passage.start is not None:
+    if isinstance(passage, TurnResult | Excerpt) and passage.start is not None:
         return clock(passage.start)
     return f"Turn {passage.index + 1}"
 
@@ -55,6 +65,10 @@ def shown_labels(prediction: Prediction) -> list[str]:
     return [prediction.answer()]
 
 
+def flag_names(flags: Sequence[TextFlag] | None) -> str:
+    return ", ".join("possibly " * (flag.certainty == "possible") + flag.label for flag in flags or ())
+
+
 def how_read(result: TranscriptResult | JournalResult) -> str:
     """One line, such as "Read as a journal (layout: diary), with 2 pieces of text set aside." """
     if not result.read_as:
@@ -71,14 +85,46 @@ def speaker_list(result: TranscriptResult) -> str:
 
 def overview(result: TranscriptResult | JournalResult) -> list[str]:
     if isinstance(result, JournalResult):
-        dates = dict.fromkeys(day(entry.date) for entry in (result.entries[0], result.entries[-1]))
-        return [counted(len(result.entries), "entry", "entries"), " to ".join(dates)]
-    facts = [day(result.read_as.date)] if result.read_as and result.read_as.date else []
+        return [counted(len(result.entries), "entry", "entries"), *_span([entry.date for entry in result.entries])]
+    facts = [day(result.date)] if result.date else []
     facts.append(counted(len(result.turns), "turn"))
     times = [time for turn in result.turns for time in (turn.start, turn.end) if time is not None]
     if times and (seconds := max(times) - min(times)):
         facts.append(counted(math.ceil(seconds / 60), "minute"))
-    if clients := [speaker.name for speaker in result.speakers if speaker.is_client]:
+    if clients := result.clients:
         guess = " (a guess)" if result.client_guessed else ""
         facts.append(f"{'client' if len(clients) == 1 else 'clients'}: {' and '.join(clients)}{guess}")
     return facts
+
+
+def case_overview(case: CaseResult) -> list[str]:
+    kinds = [session.kind for session in case.sessions]
+    counts = [counted(kinds.count(kind), noun) for kind, noun in _SESSION_NOUNS.items() if kind in kinds]
+    clients = case.sessions[case.latest].clients
+    named = [f"{'client' if len(clients) == 1 else 'clients'}: {' and '.join(clients)}"] if clients else []
+    return [" and ".join(counts), *_span([session.date for session in case.sessions]), *named]
+
+
+def inbox_overview(inbox: InboxResult) -> list[str]:
+    counts = f"{counted(inbox.totals.messages, 'message')} from {counted(inbox.totals.people, 'person', 'people')}"
+    return [counts, *_span([message.date for message in inbox.messages])]
+
+
+def told(result: TranscriptResult | JournalResult | CaseResult | InboxResult) -> tuple[list[str], list[str]]:
+    """The facts and the notes that the command prints."""
+    if isinstance(result, InboxResult):
+        return inbox_overview(result), result.notes
+    if isinstance(result, CaseResult):
+        failures = [f"{failed.name} was not read: {failed.error.detail}" for failed in result.failed]
+        own = [f"{session.name}: {note}" for session in result.sessions for note in session.summary.notes]
+        return case_overview(result), [*failures, *result.notes, *own]
+    return overview(result), [how_read(result), *result.summary.notes]
+
+
+def session_names(sessions: Sequence[Session], *, year: bool = True) -> list[str]:
+    return [day(session.date, year=year) if session.date else session.name for session in sessions]
+
+
+def _span(dates: Sequence[datetime.date | None]) -> list[str]:
+    known = sorted(filter(None, dates))
+    return [" to ".join(dict.fromkeys(map(day, (known[0], known[-1]))))] if known else []

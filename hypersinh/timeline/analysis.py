@@ -12,6 +12,7 @@ from hypersinh.timeline.readings import has_tone, is_own
 from hypersinh.timeline.results import EntryResult, JournalResult, Speaker, TranscriptResult, TurnResult
 from hypersinh.timeline.shifts import find_shifts
 from hypersinh.timeline.summary import summarise
+from hypersinh.timeline.talk import agreed_steps, counsellor_talk
 
 LASTING_SHARE = 0.1  # of a session, so that greetings and goodbyes make no shift
 
@@ -30,10 +31,12 @@ def analyse_transcript(
     summary = summarise(
         results, spoken, exchange_flags(results, clients), reading, _speaker_notes(list(speakers.values()))
     )
+    summary.steps = agreed_steps(results, summary.flagged)
     return TranscriptResult(
         summary=summary,
         speakers=list(speakers.values()),
         client_guessed=client_guessed,
+        counsellor=counsellor_talk(results, clients),
         shifts=find_shifts(results, LASTING_SHARE),
         mismatches=[],
         frames_compared=0,
@@ -63,6 +66,7 @@ def analyse_journal(entries: Sequence[tuple[datetime.datetime, str]], reading: R
         for index, ((when, text), read) in enumerate(zip(entries, reading.results, strict=True))
     ]
     summary = summarise(results, results, entry_flags(results), reading)
+    summary.steps = agreed_steps(results, summary.flagged)
     return JournalResult(summary=summary, shifts=find_shifts(results), entries=results)
 
 

@@ -63,7 +63,7 @@ def take_turns(
     else:
         _refuse_file_options(options)
         turns = _validated(source, Turn, "turns", settings)
-    _check_texts([turn.text for turn in turns], "turns", settings)
+    check_texts([turn.text for turn in turns], "turns", settings)
     names = [client] if isinstance(client, str) else client or []
     if not isinstance(names, list | tuple | set) or not all(isinstance(name, str) for name in names):
         raise InputError("client must be a speaker's name, or a list of names.", "client")
@@ -83,7 +83,7 @@ def take_entries(
     else:
         _refuse_file_options(options)
         entries = _dated(_validated(source, Entry, "entries", settings), options.date_order or settings.date_order)
-    _check_texts([text for _, text in entries], "entries", settings)
+    check_texts([text for _, text in entries], "entries", settings)
     if entries[0][0] > entries[-1][0]:
         entries.reverse()  # in a journal kept newest first, so are the entries of one day
     return sorted(entries, key=lambda entry: entry[0]), parsed
@@ -122,7 +122,7 @@ def _validated(items: Sequence[object], shape: type[Item], field: str, settings:
     return valid
 
 
-def _check_texts(texts: Sequence[str], field: str, settings: Settings) -> None:
+def check_texts(texts: Sequence[str], field: str, settings: Settings) -> None:
     if not texts:
         raise InputError(f"There are no {field} with words in them.", field)
     check_limit(field, len(texts), settings.max_turns, "items")

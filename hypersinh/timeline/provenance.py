@@ -75,6 +75,9 @@ def reading_notes(parsed: Parsed, set_aside: Sequence[SetAside]) -> list[str]:
     notes = [str(doubt) for doubt in parsed.doubts[:MOST_NOTES]]
     if more := len(parsed.doubts) - len(notes):
         notes.append(f"{more:,} more {'places are' if more > 1 else 'place is'} in doubt: see how this was read.")
-    if labels := sorted({flag.label for aside in set_aside for flag in aside.flags or ()}):
-        notes.insert(0, f"Text that was set aside has a flag for {' and '.join(labels)}. Read it too.")
-    return notes
+    return flag_notes(set_aside) + notes
+
+
+def flag_notes(set_aside: Sequence[SetAside]) -> list[str]:
+    labels = sorted({flag.label for aside in set_aside for flag in aside.flags or ()})
+    return [f"Text that was set aside has a flag for {' and '.join(labels)}. Read it too."] if labels else []

@@ -2,6 +2,8 @@
 
 import re
 
+from hypersinh.inference.flags import TOPIC
+from hypersinh.inference.texts import TALK
 from hypersinh.results import SentenceResult, TextResult
 from hypersinh.text.markup import blank_marks
 from hypersinh.text.pooling import SIDES
@@ -47,6 +49,15 @@ def labels_of(read: Read, model: str) -> list[str]:
     if prediction is None:
         return []
     return prediction.labels or ([prediction.label] if prediction.label else [])
+
+
+def own_models(read: Read) -> list[str]:
+    """The models with a practice's own categories: all that give labels, except our four."""
+    return [
+        name
+        for name, found in read.predictions.items()
+        if found.scores and name not in (SENTIMENT, EMOTION, TOPIC, TALK)
+    ]
 
 
 def score_of(read: Read, model: str, label: str) -> float:

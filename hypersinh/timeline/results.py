@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from hypersinh.results import OMIT_IF_NONE, Certainty, Result, TextResult
+from hypersinh.results import OMIT_IF_FALSE, OMIT_IF_NONE, Certainty, Result, TextResult
+from hypersinh.timeline.edits import Edits
 from hypersinh.timeline.provenance import ReadAs, SetAside
 
 Side = Literal["negative", "positive"]
@@ -44,6 +45,12 @@ class Quotation(Result):
     sentence: int
     """The sentence within it."""
     text: str
+    dropped: Annotated[bool, OMIT_IF_FALSE] = False
+    """The counsellor has taken it out, so it is not to be shown."""
+
+    @property
+    def key(self) -> tuple[int, int]:
+        return self.index, self.sentence
 
 
 class Balance(Result):
@@ -89,6 +96,12 @@ class Summary(Result):
     """The main one first."""
     emotions: list[Theme]
     """The most telling first."""
+    categories: dict[str, list[Theme]] = Field(default_factory=dict)
+    """As for topics, from each of your own models."""
+    steps: Annotated[list[Quotation] | None, OMIT_IF_NONE] = None
+    """What someone said that they will do, in order. Absent unless the `talk` model read it."""
+    dismissed: Annotated[list[Flag], OMIT_IF_FALSE] = Field(default_factory=list)
+    """The flags that the counsellor has dismissed."""
     quotations: list[Quotation]
     """The most telling sentences, in order."""
     notes: list[str]
@@ -120,10 +133,20 @@ class Mismatch(Result):
     expression: str
 
 
+class Behaviour(Result):
+    """One thing that the counsellor's sentences do, such as `open-question`."""
+
+    label: str
+    sentences: int
+    examples: list[Quotation]
+
+
 class FileResult(Result):
     read_as: Annotated[ReadAs | None, OMIT_IF_NONE] = None
     """How the file was read. Absent for a list of turns or entries."""
     set_aside: list[SetAside] = Field(default_factory=list)
+    edits: Annotated[Edits | None, Field(exclude=True)] = None
+    """Those that have been applied."""
 
 
 class TranscriptResult(FileResult):
@@ -135,10 +158,36 @@ class TranscriptResult(FileResult):
     mismatches: list[Mismatch]
     frames_compared: int
     """Frames that showed the client's face while the client spoke."""
+    counsellor: Annotated[list[Behaviour] | None, OMIT_IF_NONE] = None
+    """How those who are not the client spoke. Absent unless the `talk` model read it."""
+    looks_like_inbox: Annotated[bool, OMIT_IF_FALSE] = False
+    """The file seems to hold many people's messages, and would be better read as an inbox."""
     turns: list[TurnResult]
+
+    @property
+    def passages(self) -> list[TurnResult]:
+        return self.turns
+
+    @property
+    def clients(self) -> list[str]:
+        return [speaker.name for speaker in self.speakers if speaker.is_client]
+
+    @property
+    def date(self) -> datetime.date | None:
+        """The counsellor's, or else the file's."""
+        return (self.edits and self.edits.date) or (self.read_as.date if self.read_as else None)
 
 
 class JournalResult(FileResult):
     summary: Summary
     shifts: list[Shift]
     entries: list[EntryResult]
+
+    @property
+    def passages(self) -> list[EntryResult]:
+        return self.entries
+
+    @property
+    def date(self) -> datetime.date:
+        """The counsellor's, or else the last entry's."""
+        return (self.edits and self.edits.date) or self.entries[-1].date

@@ -44,6 +44,11 @@ def find_shifts(passages: Sequence[Passage], least_share: float = 0) -> list[Shi
     return shifts
 
 
+def mean_tone(passages: Sequence[Passage]) -> float | None:
+    tones = [tone_of(passage) for passage in passages if passage.counted and has_tone(passage)]
+    return round(sum(tones) / len(tones), 3) if tones else None
+
+
 def _examples(run: Sequence[Passage], middle: float, mean: float) -> list[int]:
     """The first passages of a run that lie on its side of the change, and say enough to be read alone."""
 

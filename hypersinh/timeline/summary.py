@@ -1,14 +1,23 @@
 """Sums up the client's sentences."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 from hypersinh.inference.flags import READ_FIRST, TOPIC
-from hypersinh.inference.texts import Reading
-from hypersinh.results import SentenceResult
+from hypersinh.results import Prediction, SentenceResult
 from hypersinh.text.pooling import NEUTRAL
-from hypersinh.timeline.readings import EMOTION, SENTIMENT, fullness, has_tone, is_own, labels_of, score_of, tone_of
+from hypersinh.timeline.readings import (
+    EMOTION,
+    SENTIMENT,
+    fullness,
+    has_tone,
+    is_own,
+    labels_of,
+    own_models,
+    score_of,
+    tone_of,
+)
 from hypersinh.timeline.results import Balance, Flag, Passage, Quotation, Summary, Theme
 
 CONVERSATIONAL = ("approval", "admiration", "caring", "curiosity", "gratitude", "realization")
@@ -22,14 +31,18 @@ class Sentence(NamedTuple):
     read: SentenceResult
 
 
+class WholeReading(Protocol):
+    def overall(self, name: str, sentences: Iterable[tuple[int, int]]) -> Prediction | None: ...
+
+
 def summarise(
     passages: Sequence[Passage],
     clients_passages: Sequence[Passage],
     flagged: list[Flag],
-    reading: Reading,
+    reading: WholeReading,
     notes: Sequence[str] = (),
 ) -> Summary:
-    own = [s for passage in clients_passages for s in _sentences(passage) if is_own(passage.text, s.read)]
+    own = [s for passage in clients_passages for s in sentences_of(passage) if is_own(passage.text, s.read)]
     felt = [sentence for sentence in own if not sentence.read.courtesy]
     topics = _themes(own, TOPIC, reading)
     quoted = {(p.index, number) for p in passages for flag in p.flags or () for number in flag.sentences}
@@ -37,16 +50,17 @@ def summarise(
     unread = [passage for passage in passages if any(read.unread for read in passage.sentences)]
     return Summary(
         flagged=flagged,
-        unread=[sentence.quotation for passage in unread for sentence in _sentences(passage) if sentence.read.unread],
+        unread=[sentence.quotation for passage in unread for sentence in sentences_of(passage) if sentence.read.unread],
         sentiment=_balance(felt),
         topics=topics,
         emotions=sorted(_themes(felt, EMOTION, reading), key=lambda theme: theme.label in CONVERSATIONAL),
+        categories={model: _themes(felt, model, reading) for model in own_models(passages[0])},
         quotations=_most_telling(felt, quoted),
         notes=[*notes, *_notes(passages, len(unread))],
     )
 
 
-def _sentences(passage: Passage) -> list[Sentence]:
+def sentences_of(passage: Passage) -> list[Sentence]:
     return [
         Sentence(Quotation(index=passage.index, sentence=number, text=passage.text[read.start : read.end]), read)
         for number, read in enumerate(passage.sentences)
@@ -60,7 +74,7 @@ def _balance(sentences: Sequence[Sentence]) -> Balance | None:
     return Balance(negative=counts["negative"], neutral=counts[NEUTRAL], positive=counts["positive"])
 
 
-def _themes(sentences: Sequence[Sentence], model: str, reading: Reading) -> list[Theme]:
+def _themes(sentences: Sequence[Sentence], model: str, reading: WholeReading) -> list[Theme]:
     by_label: dict[str, list[Sentence]] = defaultdict(list)
     for sentence in sentences:
         for label in labels_of(sentence.read, model):

@@ -1,9 +1,11 @@
-"""Four real models, small enough to publish in every test.
+"""Real models, small enough to publish in every test.
 
 mood    text, by sentence: negative ("awful"), neutral ("tuesday"), positive ("good")
 worry   text, multilabel: money ("rent"), sleep ("insomnia")
 colour  whole image: red, green, blue
 face    face: sadness when dark, happiness when bright
+concern text, multilabel: money ("rent"), sleep ("insomnia"), work ("boss"), self-harm ("overdose")
+talk    text: open-question ("how"), closed-question ("did"), reflection ("sounds"), advice ("should"), plan ("will")
 """
 
 import hashlib
@@ -23,10 +25,21 @@ from hypersinh.store.manifest import CARD_FILE, Manifest, PixelFeatures, WordFea
 
 ROOT = Path(__file__).parents[2]
 BUCKETS = 4096
+_PLAIN = ["tuesday", "good", "awful"]
 CUES = {
     "mood": {"negative": ["awful", "sad"], "neutral": ["tuesday", "ordinary"], "positive": ["good", "lovely"]},
     "worry": {"money": ["rent", "debt"], "sleep": ["insomnia", "nightmares"], None: ["tuesday", "good", "awful"]},
+    "concern": {"money": ["rent"], "sleep": ["insomnia"], "work": ["boss"], "self-harm": ["overdose"], None: _PLAIN},
+    "talk": {
+        "open-question": ["how"],
+        "closed-question": ["did"],
+        "reflection": ["sounds"],
+        "advice": ["should"],
+        "plan": ["will"],
+        "other": [*_PLAIN, "rent", "insomnia", "boss", "overdose"],
+    },
 }
+_CONCERNS = list(filter(None, CUES["concern"]))
 _WORDS = {"input": "text", "preparation": WordFeatures(buckets=BUCKETS), "unit": "sentence"}
 MANIFESTS = {
     "mood": Manifest(task="multiclass", labels=list(CUES["mood"]), scores={"accuracy": 1}, **_WORDS),
@@ -37,6 +50,8 @@ MANIFESTS = {
     "face": Manifest(
         input="face", task="multiclass", labels=["sadness", "happiness"], preparation=PixelFeatures(shape=(48, 48, 1))
     ),
+    "concern": Manifest(task="multilabel", labels=_CONCERNS, thresholds=dict.fromkeys(_CONCERNS, 0.5), **_WORDS),
+    "talk": Manifest(task="multiclass", labels=list(CUES["talk"]), **_WORDS),
 }
 _SOURCES = ("tests/support/tiny_models.py", "tests/support/tiny_networks.py", "hypersinh/activation.py")
 

@@ -89,13 +89,21 @@ def test_the_keyboard_leads_from_a_point_to_its_words_and_back(page):
     assert "#" not in page.url
 
 
-def test_the_guess_can_be_changed_and_the_saved_file_is_the_commands(page, cli, tmp_path):
+def test_the_guess_can_be_changed_and_the_saved_file_is_the_commands(page, cli, tiny_models_dir, tmp_path):
     page.evaluate(DROP, ["session.vtt", (EXAMPLES / "session.vtt").read_text()])
     expect(page.locator(".facts")).to_contain_text("client: Maya Lindqvist (a guess)")
     page.get_by_label("Maya Lindqvist", exact=True).uncheck()
     page.get_by_label("Ruth Okafor", exact=True).check()
     expect(page.locator(".facts")).to_contain_text("client: Ruth Okafor")
-    cli("report", EXAMPLES / "session.vtt", "--client", "Ruth Okafor", "--out", tmp_path / "command.html")
+    cli(
+        "report",
+        EXAMPLES / "session.vtt",
+        "--client",
+        "Ruth Okafor",
+        "--out",
+        tmp_path / "command.html",
+        models_dir=tiny_models_dir,
+    )
     saved = downloaded(page, "Save", tmp_path)
     assert saved.read_bytes() == (tmp_path / "command.html").read_bytes()
 

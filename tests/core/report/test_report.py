@@ -1,6 +1,5 @@
 import json
 import re
-from html.parser import HTMLParser
 
 import pytest
 from hypothesis import given
@@ -8,25 +7,11 @@ from hypothesis import strategies as st
 
 from hypersinh import Analyser
 from hypersinh.report import render, render_text
+from tests.support.sessions import Parsed
 from tests.support.tiny_models import ROOT
 
 EXAMPLES = ROOT / "service/static/examples"
 MARKUP = "=1+1 <script>alert('x')</script> \"><img src=x> {{ 7*7 }}"
-
-
-class Parsed(HTMLParser):
-    def __init__(self, page):
-        super().__init__()
-        self.tags, self.ids, self.links, self.text = set(), [], [], ""
-        self.feed(page)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.ids += [value for name, value in attributes if name == "id"]
-        self.links += [value for name, value in attributes if name in ("href", "src")]
-
-    def handle_data(self, data):
-        self.text += data
 
 
 @pytest.mark.parametrize("only", [[], ["topic"], ["sentiment"]])
@@ -64,9 +49,9 @@ def test_the_whole_text_is_shown_as_written(analyser, text):
     assert text in Parsed(render_text(text, analyser.text(text, ["mood", "worry"]))).text
 
 
-def test_the_command_writes_the_services_report(cli, client, tmp_path):
+def test_the_command_writes_the_services_report(cli, client, tiny_models_dir, tmp_path):
     out, journal = tmp_path / "report.html", EXAMPLES / "journal.csv"
-    run = cli("report", journal, "--out", out, "--json")
+    run = cli("report", journal, "--out", out, "--json", models_dir=tiny_models_dir)
     assert len(json.loads(run.stdout)["entries"]) == 25
     assert "25 entries, 2 Feb 2026 to 18 Mar 2026" in run.stderr
     with journal.open("rb") as file:

@@ -1,0 +1,1 @@
+"""One client across sessions: several transcripts and journals, read together."""

@@ -1,0 +1,161 @@
+"""Takes in one client's files, and analyses each. A file that cannot be read is listed, and the rest go on."""
+
+import datetime
+import re
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from pydantic import Field
+
+from hypersinh.case.comparison import compare, session_of
+from hypersinh.case.results import CaseResult, FailedFile, Session
+from hypersinh.errors import HypersinhError, InputError, TooLargeError, UnsupportedFormatError, check_limit
+from hypersinh.inbox.intake import READ_AS_INBOX, looks_like_inbox
+from hypersinh.readers.dates import DateOrder, find_date
+from hypersinh.readers.documents import Document
+from hypersinh.readers.names import UNNAMED, name_key
+from hypersinh.readers.parsed import Kind, ReadOptions
+from hypersinh.results import Failure
+from hypersinh.settings import Settings
+from hypersinh.timeline.editing import apply_edits
+from hypersinh.timeline.edits import Edits, validated
+from hypersinh.timeline.inputs import Input
+from hypersinh.timeline.intake import ReadFile, take_file
+from hypersinh.timeline.results import JournalResult, TranscriptResult
+
+CaseFile: TypeAlias = str | PathLike[str] | Document | tuple[str, bytes]
+"""A path, an opened file, or a name with the file's bytes."""
+Progress: TypeAlias = Callable[[int, int], object]
+"""Told how many files are done, and how many there are."""
+
+_FILE_FAULTS = (InputError, TooLargeError, UnsupportedFormatError)
+_DAY_AND_MONTH = re.compile(r"(?<![\d.-])(\d\d?)[._-](\d\d?)[._-]\d{2}")
+
+
+class FileOptions(Input):
+    """One file's own date, client and edits, and how to read it, as for a single file."""
+
+    date: datetime.date | None = None
+    client: list[str] | str | None = None
+    edits: Edits = Edits()
+    kind: Kind | None = None
+    layout: str | None = None
+    date_order: DateOrder | None = None
+    speaker_column: str | None = None
+    text_columns: list[str] = Field(default=[], max_length=500)
+    date_column: str | None = None
+    time_column: str | None = None
+    merge: dict[str, str] = Field(default={}, max_length=500)
+
+
+class _Taken(NamedTuple):
+    position: int
+    name: str
+    read: ReadFile
+    options: FileOptions
+
+
+class CaseReader:
+    def __init__(
+        self, settings: Settings, analyse: Callable[[ReadFile, list[str]], TranscriptResult | JournalResult]
+    ) -> None:
+        self._settings, self._analyse = settings, analyse
+        self._failed: list[tuple[FailedFile, HypersinhError]] = []
+
+    def read(
+        self,
+        files: Sequence[CaseFile],
+        client: str | Sequence[str] | None,
+        options: Sequence[FileOptions | Mapping[str, Any]],
+        date_order: DateOrder | None,
+        progress: Progress,
+    ) -> CaseResult:
+        taken, notes = _without_copies(self._take(files, options, date_order))
+        characters = sum(len(item.text) for file in taken for item in file.read.parsed.items)
+        check_limit("files", characters, self._settings.max_request_characters, "characters")
+        names = [name for name in ([client] if isinstance(client, str) else client or []) if name.strip()]
+        clients = [_speakers_among(names, file) for file in taken]
+        if names and not any(clients) and any(file.read.parsed.kind == "transcript" for file in taken):
+            raise InputError("client names no speaker in any of these files. Leave it out to see a guess.", "client")
+
+        order, sessions = _order_in_names([file.name for file in taken]), []
+        for done, (file, speakers) in enumerate(zip(taken, clients, strict=True)):
+            progress(done, len(taken))
+            try:
+                sessions.append(self._session(file, speakers, order))
+            except _FILE_FAULTS as error:
+                self._fail(file.position, file.name, error)
+        progress(len(taken), len(taken))
+        if not sessions:
+            failed, fault = self._failed[0]
+            raise type(fault)(f"No file could be read. File {failed.file + 1}: {fault}", fault.field)
+        return compare(sessions, sorted((failed for failed, _ in self._failed), key=lambda f: f.file), notes)
+
+    def _take(self, files: Sequence[CaseFile], options: Sequence[object], date_order: DateOrder | None) -> list[_Taken]:
+        if isinstance(files, str | bytes | PathLike) or not files:
+            raise InputError("files must be a list of one client's files.", "files")
+        check_limit("files", len(files), self._settings.max_batch_items, "items")
+        if options and len(options) != len(files):
+            raise InputError(
+                f"options has {len(options):,} items; give one for each of {len(files):,} files.", "options"
+            )
+        taken = []
+        for at, file in enumerate(files):
+            own = validated(FileOptions, options[at] if options else None, f"options.{at}")
+            how = own.model_dump(exclude={"date", "client", "edits"})
+            how["date_order"] = own.date_order or date_order
+            name = Path(file[0] if isinstance(file, tuple) else file.name if isinstance(file, Document) else file).name
+            try:
+                opened = Document(*file, self._settings) if isinstance(file, tuple) else file
+                read = take_file(opened, ReadOptions(**how), self._settings)
+                if looks_like_inbox(read.parsed) and not own.kind:
+                    raise InputError(READ_AS_INBOX, "file")
+                taken.append(_Taken(at, name, read, own))
+            except _FILE_FAULTS as error:
+                self._fail(at, name, error)
+        return taken
+
+    def _session(self, file: _Taken, speakers: list[str], order: DateOrder | None) -> Session:
+        own = file.options
+        chosen = [own.client] if isinstance(own.client, str) else own.client or speakers
+        result = self._analyse(file.read, chosen)
+        date = own.date or own.edits.date or (None if result.date else find_date(Path(file.name).stem, order))
+        return session_of(apply_edits(result, own.edits.model_copy(update={"date": date})), file.name, file.position)
+
+    def _fail(self, position: int, name: str, error: HypersinhError) -> None:
+        """A fault in the request, and not in one file, stops it all."""
+        if error.field == "date_order":
+            raise InputError(f"File {position + 1}: {error}", error.field)
+        if error.field == "models":
+            raise error
+        if (error.field or "").startswith("edits"):
+            raise InputError(f"options.{position}.{error}", f"options.{position}.{error.field}")
+        self._failed.append((FailedFile(name=name, file=position, error=Failure.of(error).error), error))
+
+
+def _speakers_among(names: Sequence[str], file: _Taken) -> list[str]:
+    """A client may be "Maya" in one tool's file, and "Maya Lindqvist" in another's."""
+    speakers = {name_key(item.speaker or UNNAMED) for item in file.read.parsed.items}
+    return [name for name in names if name_key(name) in speakers]
+
+
+def _without_copies(taken: Sequence[_Taken]) -> tuple[list[_Taken], list[str]]:
+    """A file that was added twice would make all its topics persistent."""
+    first: dict[object, _Taken] = {}
+    notes = []
+    for file in taken:
+        parsed = file.read.parsed
+        items = tuple((item.speaker, item.date, item.text) for item in parsed.items)
+        words = items, tuple(aside.text for aside in parsed.set_aside), file.options.date or parsed.date
+        if (other := first.setdefault(words, file)) is not file:
+            notes.append(f"{file.name} has the same words and date as {other.name}, so it counts once.")
+    return list(first.values()), notes
+
+
+def _order_in_names(names: Sequence[str]) -> DateOrder | None:
+    """One file named 14-03-2026 tells how to read another named 03-04-2026."""
+    pairs = [(int(match[1]), int(match[2])) for name in names if (match := _DAY_AND_MONTH.search(name))]
+    day_first, month_first = (any(pair[at] > 12 >= pair[1 - at] for pair in pairs) for at in (0, 1))
+    return None if day_first == month_first else "day-first" if day_first else "month-first"
