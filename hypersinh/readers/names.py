@@ -69,4 +69,4 @@ def is_name(label: str) -> bool:
         return False
     words = _ASIDES.sub("", label).split()
     capitalised = all(not word[0].islower() or word in _PARTICLES or not word.islower() for word in words)
-    return is_role(label) or (0 < len(words) <= 8 and capitalised and not label.replace(" ", "").isdecimal())
+    return is_role(label) or (0 < len(words) <= 8 and capitalised and bool(re.search(r"[^\W\d_]|\+\d", label)))

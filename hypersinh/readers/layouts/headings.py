@@ -2,6 +2,8 @@
 
 import datetime as dt
 import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -148,13 +150,20 @@ def _read(headings: Sequence[Heading], order: DateOrder | None, year: int | None
 def _strays(anchors: Sequence[Heading]) -> Iterator[Heading]:
     """Lines such as "12 May 2019: the day he died", whose date is far from those of the entries around them."""
     mostly_alone = 2 * sum(heading.sureness == Sureness.SURE for heading in anchors) >= len(anchors)
+    spelt = [bool(re.search(MONTH, heading.date, re.IGNORECASE)) for heading in anchors]
+    forms = Counter(spelt)
+    is_odd = [
+        heading.sureness == Sureness.LIKELY and (mostly_alone or 3 * forms[form] < len(anchors))
+        for heading, form in zip(anchors, spelt, strict=True)
+    ]
     days = [heading.moment.toordinal() if heading.moment else 0 for heading in anchors]
+    usual = [at for at, odd in enumerate(is_odd) if not odd]
     for at, heading in enumerate(anchors):
-        if heading.sureness == Sureness.LIKELY and at > 0 and len(anchors) > 1:
-            around = days[at - 1], days[at + 1] if at + 1 < len(days) else days[at - 1]
+        above, below = bisect_left(usual, at), bisect_right(usual, at)
+        if heading.sureness == Sureness.LIKELY and above:
+            around = [days[other] for other in (usual[above - 1], *usual[below : below + 1])]
             distance = max(min(around) - days[at], days[at] - max(around))
-            is_last = at + 1 == len(days)
-            if distance > ((NEAR if is_last else 0) if mostly_alone else FAR):
+            if distance > ((0 if len(around) > 1 else NEAR) if is_odd[at] else FAR):
                 yield heading
 
 

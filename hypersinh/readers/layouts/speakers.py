@@ -61,6 +61,11 @@ def read_before(content: Content, options: ReadOptions) -> Parsed | None:
                 for line, label in zip(content.lines, labels, strict=True)
                 if label and label.speaker and uses[name_key(label.speaker)] == 1 and not is_role(label.speaker)
             ]
+        parsed.doubts += [
+            Doubt(line.place, "starts with what may be a name, but only once. It was kept in the turn above.")
+            for line in content.lines[parsed.items[0].row if parsed.items else 0 :]
+            if not labels[line.number] and (label := _label(line.text, _BEFORE)) and is_name(label.speaker or "")
+        ]
     return parsed
 
 
@@ -208,6 +213,8 @@ def _speakers_among(labels: Labels, lines: Sequence[Line]) -> Labels:
             is_speaker = False
         elif mostly_timed and not label.time:
             is_speaker = is_role(name) or (count > 1 and is_name(name) and not line.raw[0].isspace())
+        elif count == 1 and regulars > 1 and " " not in name and not (nearly_all or label.time):
+            is_speaker = is_role(name)  # among turns of several lines, "Context:" is likelier than a newcomer
         else:
             is_odd_name = (
                 not has_capitals or bool(label.time) or (nearly_all and regulars < 2 and name[0].isupper())

@@ -53,6 +53,16 @@ FILES = {
         "Sam: Well?\nJo: Low.\nMy mum: she never listens.\nSam: Go on.\nJo (crying): No.",
         "Sam: Well? | Jo: Low. My mum: she never listens. | Sam: Go on. | Jo: (crying) No.",
     ),
+    "a label within a turn": (
+        "a.txt",
+        "Sam: Well?\nJo: Low.\nVery low.\nAll week.\nContext: work.\nSam: Go on.\nJo: No.",
+        "Sam: Well? | Jo: Low. Very low. All week. Context: work. | Sam: Go on. | Jo: No.",
+    ),
+    "a date in another form than the headings'": (
+        "a.txt",
+        "13/03/2026 - Low.\nMay 22nd. The hearing.\n14/03/2026 - Ok.\n15/03/2026 - Better.",
+        "13: Low. May 22nd. The hearing. | 14: Ok. | 15: Better.",
+    ),
     "numbered turns": ("a.txt", "T1: Well?\nC1: Low.\nT2: Oh.", "T: Well? | C: Low. | T: Oh."),
     "overlaps": ("a.txt", "S00: So //S01: No.// go on.\nS01: Low.", "S00: So | S01: No. | S00: go on. | S01: Low."),
     "a contact called Work": (
