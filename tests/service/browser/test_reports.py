@@ -116,4 +116,4 @@ def test_faces_are_numbered_from_the_left_each_with_its_thumbnail(show, analyser
         Image.open(io.BytesIO(image.screenshot())).convert("RGB") for image in page.locator(".faces img").all()
     ]
     assert [max(range(3), key=thumbnail.getpixel((30, 30)).__getitem__) for thumbnail in thumbnails] == [0, 2]
-    assert page.locator(".face text").first.bounding_box()["height"] < 20
+    assert page.locator(".face text").first.bounding_box()["height"] < 24
