@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from hypersinh.errors import InputError
+from hypersinh.readers.columns import column_key
 from hypersinh.readers.names import UNNAMED, is_role, name_key
 from hypersinh.readers.parsed import Parsed, ReadOptions
 from hypersinh.settings import Settings
@@ -14,7 +15,12 @@ READ_AS_INBOX = "This looks like many people's messages, and not a conversation.
 
 def take_messages(file: File, options: ReadOptions, settings: Settings) -> Parsed:
     """A table's rows are read as turns are, so that none is set aside for lack of a date."""
-    parsed = take_file(file, replace(options, kind="transcript"), settings).parsed
+    options = replace(options, kind="transcript")
+    parsed = take_file(file, options, settings).parsed
+    # In a journal, a dated table's "Name" may hold titles. Here it holds senders, however they are typed.
+    unused = parsed.columns.names if parsed.columns and not (parsed.columns.speaker or options.speaker_column) else []
+    if names := [name for name in unused if column_key(name) == "name"]:
+        parsed = take_file(file, replace(options, speaker_column=names[0]), settings).parsed
     if parsed.columns is None and all(item.speaker in (None, UNNAMED) for item in parsed.items):
         raise InputError("An inbox is a table with a row for each message: its words, and who sent it.", "file")
     check_texts([item.text for item in parsed.items], "messages", settings)

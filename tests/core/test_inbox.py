@@ -51,6 +51,12 @@ def test_the_groups_are_plain_possible_unread_and_the_rest(analyser):
     assert inbox.totals.months == []
 
 
+def test_names_typed_in_small_letters_are_senders(known):
+    table = f"date,name,message\n2026-03-04,ann,{RENT}\n2026-03-05,bo,{BOSS}\n".encode()
+    inbox = known.inbox(Document("a.csv", table, known.settings))
+    assert [message.sender for message in inbox.messages] == ["ann", "bo"]
+
+
 def test_totals_count_people_and_own_categories(known):
     totals = read(known, ROWS).totals
     assert (totals.people, totals.messages) == (4, 5)
