@@ -15,6 +15,7 @@ def test_no_request_gets_a_server_error_or_an_undescribed_reply(serve, publish, 
         publish(kind, name)
     server = serve("--only", "sentiment,topic,expression", api_key="key")
     options = ["--checks", CHECKS, "--max-examples", "25", "--seed", "0", "--phases", "examples,coverage,fuzzing"]
+    options += ["--suppress-health-check", "too_slow"]  # a case's sessions are large, and it goes by the clock
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json", *options]
     run = subprocess.run([*command, "-H", "Authorization: Bearer key"], cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
