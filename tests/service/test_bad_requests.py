@@ -99,7 +99,7 @@ def test_a_large_upload_never_touches_the_disk(client, monkeypatch):
 
 @pytest.mark.parametrize(("raised", "logged"), [(ValueError, "ValueError"), (BaseException, "RuntimeError")])
 def test_a_crash_or_a_panic_is_logged_by_place_without_its_message(client, caplog, monkeypatch, raised, logged):
-    def crash(self, passages):
+    def crash(self, passages, counted):
         raise raised(passages.texts[0])
 
     monkeypatch.setattr(Model, "score_passages", crash)
