@@ -45,7 +45,7 @@ def test_the_worked_example_teaches_topic_two_labels_and_a_second_round_keeps_th
     first = store.find("topic").folder
     for file in ("replay.csv", "check.csv"):
         assert (first / file).read_bytes() == (store.find("topic", "shipped").folder / file).read_bytes()
-    for measure, allowance in [("Weighted F1", 0.01), ("self-harm recall", 0)]:
+    for measure, allowance in [("Macro F1", 0.01), ("self-harm recall", 0), ("abuse recall", 0)]:
         before, after = re.search(rf"Check set \S+ {measure} (\S+) (\S+)", result.out).groups()
         assert round(float(before) - float(after), 3) <= allowance
     assert evaluate_model("topic", EXAMPLE / "corrections.csv").summary["f1"] > 0.9
@@ -109,7 +109,7 @@ def test_a_version_that_fails_the_users_check_stays_back(notes_model, run, tmp_p
     check = write_table(tmp_path / "check.csv", text_rows(seed=3))
     result = run("train", "text", swapped, "--name", "notes", "--from", "notes", "--check", check, "--epochs", 2)
     assert "Not using --epochs" in result.out
-    assert "notes user:1 stays live, since notes user:2 lowers accuracy on the given check set." in result.out
+    assert "notes user:1 stays live, since notes user:2 lowers macro F1 on the given check set" in result.out
     assert read("notes", "my boss").version == 1
 
 
@@ -186,7 +186,7 @@ def test_a_parent_that_does_not_fit_is_explained(options, message, notes_model, 
 
 def test_a_fresh_run_that_is_worse_than_the_live_one_stays_back(notes_model, notes, capsys):
     assert not train_text(notes, "notes", **{**QUICK, "epochs": 1, "learning_rate": 1e-7}).live
-    assert "lowers accuracy on the held-out rows" in capsys.readouterr().out
+    assert "lowers macro F1 on the held-out rows" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -194,7 +194,7 @@ def test_a_fresh_run_that_is_worse_than_the_live_one_stays_back(notes_model, not
     [
         ("mood", {}, None),
         ("mood", {"labels": ["negative", "calm", "positive"]}, "drops labels (neutral), and adds labels (calm)"),
-        ("mood", {"labels": ["positive", "neutral", "negative"]}, "lowers accuracy on the held-out rows"),
+        ("mood", {"labels": ["positive", "neutral", "negative"]}, "lowers macro F1 on the held-out rows"),
         ("colour", {}, "is a multiclass image model"),
     ],
 )
@@ -206,12 +206,14 @@ def test_what_keeps_a_version_back(kind, changes, fault, publish, settings, caps
 
 
 @pytest.mark.parametrize(
-    ("label", "missed", "live"), [("sleep", 1, True), ("sleep", 9, False), ("Self harm", 1, False)]
+    ("label", "missed", "live"),
+    [("sleep", 1, True), ("sleep", 9, False), ("Self harm", 1, False), ("abuse", 1, False), ("relapse", 1, False)],
 )
-def test_a_check_set_allows_one_point_but_no_self_harm(label, missed, live, publish, settings, tmp_path):
-    labels = ["money", label]
-    old = publish("worry", labels=labels, thresholds={"money": 0.5, label: 0.5})
-    deaf = publish("worry", live=False, labels=labels, thresholds={"money": 0.5, label: 2})
-    check = write_table(tmp_path / "check.csv", [("rent", "money")] * 199 + [("insomnia", label)] * missed)
-    shutil.copy(check, old.folder)
-    assert promote(Catalogue(settings), deaf, PromotionRows(examples(("debt", "money")))) == live
+def test_a_check_set_allows_one_point_but_none_of_a_label_read_first(label, missed, live, publish, settings, tmp_path):
+    def version(threshold, **changes):
+        return publish("worry", labels=["money", label], thresholds={"money": 0.5, label: threshold}, **changes)
+
+    old, deafer = version(0, flags={"relapse": 0}), version(0.5, live=False)
+    rows = [("rent insomnia", f"money|{label}")] * 99 + [("tuesday", label)] * missed
+    shutil.copy(write_table(tmp_path / "check.csv", rows), old.folder)
+    assert promote(Catalogue(settings), deafer, PromotionRows(examples(("debt", "money")))) == live

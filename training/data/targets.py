@@ -47,11 +47,6 @@ def label_key(label: str) -> str:
     return key.removesuffix(".") or key
 
 
-def is_self_harm(label: str) -> bool:
-    """Whether a label is self-harm, however it is spelt."""
-    return "".join(filter(str.isalpha, label_key(label))) == "selfharm"
-
-
 def merge_labels(first: list[str], second: list[str]) -> list[str]:
     """The first labels, then those of the second that are not spellings of them."""
     known = set(map(label_key, first))

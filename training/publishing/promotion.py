@@ -15,14 +15,12 @@ from hypersinh.store.manifest import Manifest
 
 from ..console import markdown_table, say, show_markdown
 from ..data.examples import Examples, read_texts
-from ..data.targets import Targets, encode_targets, is_self_harm, label_key, listed, merge_labels
+from ..data.targets import Targets, encode_targets, label_key, listed, merge_labels
 from ..scoring.evaluation import score_inputs
-from ..scoring.scores import TITLES, decide, score
+from ..scoring.scores import decide
+from .comparison import Comparison, compare, guarded_labels
 
 CHECK_FILE = "check.csv"
-CHECK_ALLOWANCE = 0.01
-MEASURES = {"binary": "accuracy", "multiclass": "accuracy", "multilabel": "f1", "regression": "r2"}
-ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -36,56 +34,6 @@ class PromotionRows:
     """The version that it corrects."""
     answers: Array | None = None
     """Its cross-validated answers, if it went on to learn the held-out rows."""
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """One score of an old and a new version, on the same rows."""
-
-    title: str
-    rows: int
-    measure: str
-    old: float
-    new: float
-    allowance: float = 0
-
-    @property
-    def holds(self) -> bool:
-        return self.within(1)
-
-    def within(self, share: float) -> bool:
-        """Whether it loses no more than this share of its allowance."""
-        return self.new >= self.old - share * self.allowance - ROUNDING
-
-    def cells(self) -> list[object]:
-        rows = f"{self.title.capitalize()} ({self.rows:,})"
-        rule = f"at most {self.allowance:g} lower" if self.allowance else "no lower"
-        return [rows, self.measure, self.old, self.new, rule, "holds" if self.holds else "fails"]
-
-    def fault(self) -> str:
-        measure = self.measure if self.measure == TITLES["r2"] else self.measure[0].lower() + self.measure[1:]
-        return f"lowers {measure} on the {self.title}"
-
-
-def compare(title: str, targets: Targets, old: Array, new: Array, checked: int | None = None) -> list[Comparison]:
-    """`old` and `new` are two versions' answers, with a column for each label and the old version's labels first.
-
-    A check set is scored on the first `checked` labels alone, so that gains on new labels cannot make up for losses.
-    """
-    task, labels, expected = targets.task, targets.labels[:checked], targets.values[:, :checked]
-    rows = expected.any(axis=1) | (task in ("multilabel", "regression"))
-    if not rows.any():
-        return []
-    before, after = (score(task, labels, expected[rows], answers[rows, :checked]) for answers in (old, new))
-    measure, allowance = MEASURES[task], CHECK_ALLOWANCE if checked else 0
-    return [
-        Comparison(title, before.rows, TITLES[measure], before.summary[measure], after.summary[measure], allowance),
-        *(
-            Comparison(title, before.rows, f"{label} recall", scores["recall"], after.per_label[label]["recall"])
-            for label, scores in before.per_label.items()
-            if is_self_harm(label) and scores.get("rows")
-        ),
-    ]
 
 
 def check_sets(version: Version, given: Examples[Any] | None) -> dict[str, Examples[Any]]:
@@ -108,7 +56,7 @@ def promote(catalogue: Catalogue, version: Version, promotion_rows: PromotionRow
         comparisons = list(_compare_versions(catalogue, current, version, promotion_rows)) if current else []
         if comparisons:
             header = ["Rows", "Measure", str(current), str(version), "Rule", "Result"]
-            show_markdown(markdown_table(header, [comparison.cells() for comparison in comparisons]))
+            show_markdown(markdown_table(header, [c.cells() for c in comparisons if not (c.routine and c.holds)]))
         faults = [comparison.fault() for comparison in comparisons if not comparison.holds]
         corrects = promotion_rows.parent is not None and promotion_rows.parent.name == version.name
         return use_unless_faulty(store, version, faults, may_add_labels=corrects)
@@ -155,11 +103,12 @@ def _compare_versions(
         aligned = _align(decide(old, before), before.labels, labels), _align(new, after.labels, labels)
         return encode_targets(examples, after.task, labels), *aligned
 
+    guarded = guarded_labels(before)
     if promotion_rows.held_out:
-        yield from compare("held-out rows", *answered(promotion_rows.held_out, promotion_rows.answers))
+        yield from compare("held-out rows", *answered(promotion_rows.held_out, promotion_rows.answers), guarded)
     checks = check_sets(current, promotion_rows.check)
     for title, check in checks.items():
-        yield from compare(title, *answered(check), len(before.labels))
+        yield from compare(title, *answered(check), guarded, len(before.labels))
     if promotion_rows.parent and not checks:
         say(f"{current} has no check set, so nothing measures what it knew before. Give one with --check.")
 

@@ -13,15 +13,15 @@ from hypersinh.store.manifest import Manifest, Task
 from hypersinh.text.pooling import NEUTRAL, pool_scores
 
 from ..console import track
-from ..data.targets import Targets, is_self_harm
-from ..publishing.promotion import compare
+from ..data.targets import Targets
+from ..publishing.comparison import compare, guarded_labels
 from ..scoring.scores import decide
 from .readout import Correction, Matrix, Outputs
 
 L2_PENALTY = 0.01  # on the change's weights; each row's loss has a weight of 1
 NEW_LABEL_ANCHOR_WEIGHT = 0.15  # low, since an anchor may have a new label without our knowing
 NEW_LABEL_LOGIT = -5
-MAX_SELF_HARM_SHIFT = 0.5  # in logits; a larger fall is caused by the rows, and must show in the comparison
+MAX_GUARDED_SHIFT = 0.5  # in logits; a larger fall is caused by the rows, and must show in the comparison
 MAX_PASSES = 150
 DAMPINGS: tuple[float, ...] = (1, 2, 4, 8, 16)
 NEW_CLASS_DAMPING = 0.25  # a new class must outscore old ones, whose scores the anchors preserve
@@ -85,7 +85,12 @@ def choose_correction(
             comparison
             for check in checks
             for comparison in compare(
-                "", check.targets, check.answers(old), check.answers(new, correction), len(old.labels)
+                "",
+                check.targets,
+                check.answers(old),
+                check.answers(new, correction),
+                guarded_labels(old),
+                len(old.labels),
             )
         ]
         if all(comparison.within(SPARE_SHARE) for comparison in comparisons):
@@ -135,17 +140,18 @@ def solve(labelled: LabelledOutputs, anchors: Outputs | None, manifest: Manifest
         correction.weights[:, columns] += change
         correction.bias[columns] += shift
     if task == "multilabel":
-        _restore_self_harm(correction, anchors, manifest)
+        _restore_guarded(correction, anchors, manifest)
     return correction
 
 
-def _restore_self_harm(correction: Correction, anchors: Outputs, manifest: Manifest) -> None:
-    """Raise the self-harm bias to undo any slight fall in its scores that the correction caused."""
+def _restore_guarded(correction: Correction, anchors: Outputs, manifest: Manifest) -> None:
+    """Raise the bias of each label that is read first, to undo any slight fall in its scores."""
+    guarded = guarded_labels(manifest)
     for column, label in enumerate(manifest.labels[: anchors.logits.shape[1]]):
-        if is_self_harm(label):
+        if label in guarded:
             near = anchors[np.flatnonzero(expit(anchors.logits[:, column]) >= manifest.thresholds[label] / 2)]
             fall = (near.logits[:, column] - correction(near).logits[:, column]).max(initial=0)
-            correction.bias[column] += min(fall, MAX_SELF_HARM_SHIFT)
+            correction.bias[column] += min(fall, MAX_GUARDED_SHIFT)
 
 
 def _unchanged(task: Task, features: int, old: int, count: int) -> Correction:
