@@ -57,6 +57,11 @@ def one_line(text: str) -> str:
     return " ".join("".join(" " if unicodedata.category(mark) == "Cc" else mark for mark in text).split())
 
 
+def escaped(text: str) -> str:
+    """Text that Markdown shows as it is."""
+    return "".join(f"\\{mark}" if mark in "\\|<>[]*_~`&" else mark for mark in one_line(text))
+
+
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Floats get three decimals. Other cells are escaped, since labels are the user's own text."""
 
@@ -65,7 +70,7 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> s
             return f"{value:.3f}"
         if isinstance(value, int):
             return f"{value:,}"
-        return "".join(f"\\{mark}" if mark in "\\|<>[]*_~`&" else mark for mark in one_line(str(value)))
+        return escaped(str(value))
 
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(map(cell, line)) + " |" for line in lines)

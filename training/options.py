@@ -4,7 +4,7 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from hypersinh.store.manifest import Task
 
@@ -55,6 +55,8 @@ class Options(BaseModel):
     """Labelled data on which a new version must hold up to go live. Shipped text models carry their own."""
     from_: str | None = None
     """Correct this model (NAME or NAME:VERSION) with the data, in place of training a new one."""
+    recall: list[str] | None = None
+    """Find this share of a label's rows, at the cost of more false alarms, as in urgent=0.9. May be repeated."""
     activation: Activation = "hyper-sinh"
     """The hidden activation."""
     loss: str | None = None
@@ -77,6 +79,14 @@ class Options(BaseModel):
     """Stop after this many epochs with no gain on validation data. 0 never stops early."""
     seed: int = Field(default=0, ge=0, lt=2**31)
     """The same seed, data and machine give the same model."""
+
+    @field_validator("recall", mode="before")
+    @classmethod
+    def _as_requests(cls, recall: object) -> object:
+        """Python callers may also give one string, or a dict."""
+        if isinstance(recall, dict):
+            return [f"{label}={share}" for label, share in recall.items()]
+        return [recall] if isinstance(recall, str) else recall
 
     @property
     def columns(self) -> Columns:

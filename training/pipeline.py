@@ -15,6 +15,7 @@ from .data.gathering import read_check
 from .data.targets import encode_targets
 from .features.base import Dataset
 from .features.datasets import image_dataset, text_dataset
+from .fitting.recall import wanted_recalls
 from .options import Hyperparameters, ImageOptions, Options, TextOptions
 from .publishing.drafts import TEST_SECTION, Draft
 from .publishing.promotion import PromotionRows, name_lock, promote
@@ -43,13 +44,14 @@ class Run:
     options: Options
     promotion_rows: PromotionRows
     folder: Path
+    recall: dict[str, float]
 
     @property
     def choices(self) -> Hyperparameters:
         return self.options.overriding(self.dataset.features.defaults(len(self.dataset.split.train)))
 
     def finish(self, fit: Fit) -> Draft:
-        draft = finish(self.dataset, fit)
+        draft = finish(self.dataset, fit, self.recall)
         if self.dataset.targets.task == "regression":
             draft.manifest.training["label_column"] = self.options.label_column
         return draft
@@ -80,7 +82,8 @@ def prepare(data: Path, name: str, options: TextOptions | ImageOptions, settings
             dataset = image_dataset(data, options, folder)
         if check:  # a label that it cannot be scored on is found before training, not after
             encode_targets(check, dataset.targets.task, dataset.targets.labels)
-        yield Run(dataset, options, PromotionRows(dataset.examples.take(dataset.split.test), check), folder)
+        recall = wanted_recalls(options.recall, dataset.targets.task, dataset.targets.labels)
+        yield Run(dataset, options, PromotionRows(dataset.examples.take(dataset.split.test), check), folder, recall)
 
 
 def release(draft: Draft, name: str, settings: Settings, promotion_rows: PromotionRows = NO_ROWS) -> Trained:

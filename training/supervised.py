@@ -1,7 +1,7 @@
 """Fits a network to a dataset, then calibrates and scores it."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -76,7 +76,7 @@ def fit_dataset(
     return Fit(network, objective, choices, history)
 
 
-def finish(dataset: Dataset, fit: Fit) -> Draft:
+def finish(dataset: Dataset, fit: Fit, recall: Mapping[str, float] | None = None) -> Draft:
     features, targets, split = dataset.features, dataset.targets, dataset.split
     network = _calibrated(dataset, fit)
 
@@ -89,6 +89,8 @@ def finish(dataset: Dataset, fit: Fit) -> Draft:
         features.batch(split.validation[:SAMPLE_ROWS]),
         validation=held_out(split.validation),
         test=held_out(split.test),
+        groups=[dataset.examples.groups[row] for row in split.test] if dataset.examples else (),
+        recall=recall,
         baselines=score_baseline(dataset),
         history=fit.history,
         sections={"Data": sizes},

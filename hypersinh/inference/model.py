@@ -97,8 +97,8 @@ class Model:
             return Prediction(value=value, values=values, uncertain=False, source=source, version=version)
 
         if manifest.task != "multilabel":
-            best = max(row)
-            label, uncertain = manifest.labels[row.index(best)], best < manifest.uncertain_below
+            chosen = single_label(row, manifest)
+            label, uncertain = manifest.labels[chosen], row[chosen] < manifest.uncertain_below
             return Prediction(label=label, scores=scores, uncertain=uncertain, source=source, version=version)
 
         near = [
@@ -117,6 +117,14 @@ class Model:
                 f"Model {self.version} gave a score that is not a number. Retrain it or roll it back."
             )
         return label_scores(outputs, self.manifest.task)
+
+
+def single_label(scores: list[float], manifest: Manifest) -> int:
+    """The column with the best score, though a label that reaches a threshold of its own comes before the rest."""
+    if not manifest.thresholds:
+        return scores.index(max(scores))
+    limits = [manifest.thresholds.get(label, np.inf) for label in manifest.labels[: len(scores)]]
+    return max(range(len(scores)), key=lambda column: (scores[column] >= limits[column], scores[column]))
 
 
 def label_scores(outputs: Floats, task: str) -> Floats:

@@ -61,7 +61,7 @@ class Manifest(Record):
     pooled_labels: int = 0
     """How many of the labels the pooling stage knows. Any that retraining has added come after them."""
     thresholds: dict[str, Score] = {}
-    """The score from which each label of a multilabel model is given."""
+    """The score from which each label of a multilabel model is given. Other models have one for each `--recall`."""
     flags: dict[str, Score] = {}
     """The labels that are read first, each with the score from which it is `possible`."""
     uncertain_below: Score = 0

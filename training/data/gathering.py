@@ -30,6 +30,12 @@ def gather(data: Path, options: Options) -> tuple[Examples[Any], Integers]:
     return sum(ordered, Examples()), np.repeat(np.arange(len(PARTS)), list(map(len, ordered)))
 
 
+def held_out_part(data: Path, options: Options) -> Part | None:
+    """The split of the data that is best to score on, if it has one beside its training split."""
+    parts = {} if options.input == "text" else _read_parts(data, options.input, options.columns)
+    return next((part for part in reversed(PARTS) if part in parts and part != "train" and "train" in parts), None)
+
+
 def read_check(options: Options) -> Examples[Any] | None:
     if not options.check:
         return None

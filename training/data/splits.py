@@ -1,6 +1,5 @@
 """Stratified splits that keep duplicates, and each client's rows, on one side."""
 
-from collections import deque
 from collections.abc import Hashable, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
@@ -109,12 +108,24 @@ def _draw(strata: Integers, clusters: Integers, hashes: Floats, needed: list[int
         quota = share * sizes[members].sum()
         # One cluster always trains, so that no label is held out entirely: the largest, or else the middle one.
         kept = (sizes[members] * len(members) - abs(np.arange(len(members)) - len(members) // 2)).argmax()
-        spare = deque(np.delete(members, kept))
+        spare = np.delete(members, kept)
         # Each side draws from its own end, and leaves a cluster for the side after it.
         for later, side in zip(reversed(range(len(needed))), needed, strict=True):
-            end, draw = (0, spare.popleft) if side == TEST else (-1, spare.pop)
-            taken = 0
-            while len(spare) > (later if taken else 0) and (not taken or taken + sizes[spare[end]] / 2 <= quota):
-                taken += sizes[spare[end]]
-                sides[draw()] = side
+            order = spare if side == TEST else spare[::-1]
+            sides[order[_fill(sizes[order].tolist(), quota, max(1, len(spare) - later))]] = side
+            spare = spare[sides[spare] == TRAIN]
     return sides[clusters]
+
+
+def _fill(sizes: list[int], quota: float, most: int) -> list[int]:
+    """Which clusters make up a quota of rows, in their order. One that is too large is passed over."""
+    chosen: list[int] = []
+    taken = 0
+    for index, size in enumerate(sizes):
+        if len(chosen) < most and taken + size / 2 <= quota:
+            chosen.append(index)
+            taken += size
+    # Too many held-out rows are better than too few to measure anything.
+    if taken < quota / 2 and len(chosen) < min(most, len(sizes)):
+        chosen.append(min(sorted(set(range(len(sizes))) - set(chosen)), key=sizes.__getitem__))
+    return chosen

@@ -74,18 +74,23 @@ def score_baseline(dataset: Dataset) -> dict[str, Scores]:
     rows, train, test = dataset.features.baseline_inputs(dataset.split)
     values = targets.values[rows]
 
-    def classify(classes: Array) -> Array:
+    def chances(classes: Array, count: int) -> Array:
+        scores = np.zeros((test.shape[0], count))
         if len(set(classes)) == 1:
-            return np.full(test.shape[0], classes[0])
+            scores[:, int(classes[0])] = 1
+            return scores
         model = LogisticRegression(C=10 if dataset.input == "text" else 0.1, class_weight="balanced")
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1):
-            return np.asarray(model.fit(train, classes).predict(test))
+            scores[:, np.unique(classes).astype(int)] = model.fit(train, classes).predict_proba(test)
+        return scores
 
+    scores = None
     if targets.task == "regression":
         name = name.replace("logistic", "ridge")
         answers = Ridge().fit(train, values).predict(test).reshape(test.shape[0], -1)
     elif targets.task == "multilabel":
-        answers = np.column_stack([classify(column) for column in values.T])
+        answers = np.column_stack([chances(column, 2).argmax(axis=1) for column in values.T])
     else:
-        answers = np.eye(len(targets.labels))[classify(values.argmax(axis=1))]
-    return {name: score(targets.task, targets.labels, targets.values[dataset.split.test], answers)}
+        scores = chances(values.argmax(axis=1), len(targets.labels))
+        answers = np.eye(len(targets.labels))[scores.argmax(axis=1)]
+    return {name: score(targets.task, targets.labels, targets.values[dataset.split.test], answers, scores)}

@@ -75,7 +75,15 @@ def uncertain_below(scores: Floats, expected: Floats) -> float:
     prior = np.linspace(0, 1, 21)
     curve = IsotonicRegression().fit([*scores.max(axis=1)[asked], *prior], [*right[asked], *prior])
     grid = np.linspace(0, 1, 1001)
-    return round(float(grid[np.argmax(curve.predict(grid) >= RELIABLE)]), 3)
+    return round(float(grid[curve.predict(grid) >= RELIABLE].min(initial=1)), 3)
+
+
+def least_uncertain_level(labels: int) -> float:
+    """The best of several scores that add up to 1 is never under an equal share, so the level must lie above that.
+
+    least_uncertain_level(2)  # 0.6
+    """
+    return round(2 * RELIABLE / labels, 3)
 
 
 def _peak(curve: Floats) -> float:

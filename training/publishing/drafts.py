@@ -1,6 +1,6 @@
 """A model that is ready to publish: its network, manifest and card. A card holds none of the data behind it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,10 +8,12 @@ from hypersinh.arrays import Array, Floats
 from hypersinh.store.manifest import EncoderFeatures, Manifest, PixelFeatures, WordFeatures
 
 from ..console import markdown_table
-from ..fitting.calibration import label_thresholds, uncertain_below
+from ..fitting.calibration import label_thresholds, least_uncertain_level, uncertain_below
 from ..fitting.loop import History
+from ..fitting.recall import recall_thresholds, shortfalls
 from ..scoring import plots
-from ..scoring.scores import Scores, decide, score
+from ..scoring.assessment import assess
+from ..scoring.scores import Scores, decide
 
 SAMPLE_ROWS = 64
 TEST_SECTION = "Test scores"
@@ -59,6 +61,8 @@ def assemble(
     *,
     validation: HeldOut | None = None,
     test: HeldOut | None = None,
+    groups: Sequence[str] = (),
+    recall: Mapping[str, float] | None = None,
     baselines: Mapping[str, Scores] | None = None,
     history: History | None = None,
     sections: Mapping[str, str] | None = None,
@@ -69,7 +73,7 @@ def assemble(
 
     `validation` sets the thresholds and the score under which an answer is uncertain. `test` gives the manifest's
     scores, a confusion plot, and the card's "Test scores": any text of that name in `sections`, then tables with the
-    `baselines` beside them.
+    `baselines` beside them. `groups` are those of the test rows. `recall` lowers thresholds until they find that share.
     """
     manifest, scores = Manifest(**fields), None
     task, labels, sections, files = manifest.task, manifest.labels, dict(sections or {}), dict(files or {})
@@ -78,9 +82,14 @@ def assemble(
         if task == "multilabel":
             chosen = dict(zip(labels, label_thresholds(*validation).tolist(), strict=True))
             fields["thresholds"] = chosen | manifest.thresholds
+        if recall:
+            fields["thresholds"] = recall_thresholds(recall, Manifest(**fields), *validation)
+    if task in ("binary", "multiclass"):
+        fields["uncertain_below"] = max(fields.get("uncertain_below", 0), least_uncertain_level(len(labels)))
     if test:
         results = task, labels, test.expected, decide(test.scores, Manifest(**fields))
-        scores = score(*results)
+        scores = assess(Manifest(**fields), test.expected, test.scores, groups)
+        scores.warnings.extend(shortfalls(recall or {}, scores))
         fields.setdefault("scores", scores.summary)
         sections[TEST_SECTION] = _paragraphs(sections.get(TEST_SECTION, ""), scores.tables(baselines))
         files["confusion.png"] = plots.confusion(*results)

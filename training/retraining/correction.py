@@ -51,11 +51,16 @@ class LabelledOutputs:
 
     def answers(self, manifest: Manifest, correction: Correction | None = None) -> Array:
         """For each row, as the service would give them, with a column for every label of the targets."""
+        known = self.scores(manifest, correction)[:, : len(manifest.labels)]
+        return np.pad(decide(known, manifest), ((0, 0), (0, len(self.targets.labels) - known.shape[1])))
+
+    def scores(self, manifest: Manifest, correction: Correction | None = None) -> Floats:
+        """A label that the manifest lacks scores 0."""
         scores = _to_scores((correction(self.outputs) if correction else self.outputs).logits, manifest.task)
         if manifest.unit == "sentence":
             rows, multilabel = np.split(scores, np.flatnonzero(np.diff(self.owners)) + 1), manifest.task == "multilabel"
             scores = np.array([pool_scores(row, manifest.labels, multilabel=multilabel) for row in rows])
-        return np.pad(decide(scores, manifest), ((0, 0), (0, len(self.targets.labels) - scores.shape[1])))
+        return np.pad(scores, ((0, 0), (0, len(self.targets.labels) - scores.shape[1])))
 
 
 def _to_scores(logits: Floats, task: Task) -> Floats:
@@ -102,12 +107,12 @@ def choose_correction(
 def cross_validate(
     labelled: LabelledOutputs, folds: Integers, anchors: Outputs | None, manifest: Manifest, damping: float
 ) -> Array:
-    """Each row's answers from a correction that never saw it."""
-    answers = np.zeros_like(labelled.targets.values)
+    """Each row's scores from a correction that never saw it."""
+    scores = np.zeros_like(labelled.targets.values)
     for fold in track(np.unique(folds), "Cross-validating"):
         correction = solve(labelled.of_rows(folds != fold), anchors, manifest, damping)
-        answers[folds == fold] = labelled.of_rows(folds == fold).answers(manifest, correction)
-    return answers
+        scores[folds == fold] = labelled.of_rows(folds == fold).scores(manifest, correction)
+    return scores
 
 
 def solve(labelled: LabelledOutputs, anchors: Outputs | None, manifest: Manifest, damping: float = 1) -> Correction:

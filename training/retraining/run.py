@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hypersinh.cli.options import flag
 from hypersinh.errors import InputError
 from hypersinh.inference.catalogue import Catalogue
@@ -16,16 +18,17 @@ from hypersinh.text.pooling import MIXED, SIDES
 
 from ..console import say
 from ..data.examples import Examples
-from ..data.gathering import read_for_model
+from ..data.gathering import held_out_part, read_for_model
 from ..data.picture_sets import Part
 from ..data.splits import assign_folds, link_rows, text_contents
 from ..data.targets import check_counts, encode_targets, found_labels, label_key, listed, merge_labels
+from ..fitting.recall import recall_thresholds, wanted_recalls
 from ..options import COMMANDS, Columns, Hyperparameters, ImageOptions, Options, TextOptions
-from ..publishing.drafts import Draft, HeldOut, assemble
+from ..publishing.drafts import TEST_SECTION, Draft, HeldOut, assemble
 from ..publishing.promotion import PromotionRows, check_sets
-from ..scoring.scores import score
+from ..scoring.scores import decide, score
 from ..workspace import fingerprint
-from .correction import DAMPINGS, choose_correction, cross_validate, solve
+from .correction import DAMPINGS, LabelledOutputs, choose_correction, cross_validate, solve
 from .memory import MEMORY_FILE, Memory
 from .parent import Parent
 
@@ -45,16 +48,18 @@ def retrain(
 
     examples, ungrouped = read(data, options.columns, "train"), options.columns._replace(group=None)
     test, check = (read(path, ungrouped, "test") if path else None for path in (options.test, options.check))
+    if not test and (own_part := held_out_part(data, options)):
+        test = read(data, ungrouped, own_part)
     relabel = renamed and _has_own_labels(examples, model, catalogue)
     manifest = _next_manifest(model, examples, relabel=relabel)
     for scored in filter(None, (test, check)):  # a label that cannot be scored is found before the work, not after
         encode_targets(scored, manifest.task, manifest.labels)
 
+    recall = wanted_recalls(options.recall, manifest.task, manifest.labels)
+
     parent = Parent(model, len(manifest.labels) if relabel else 0)
     labelled = parent.read_labelled(examples, manifest)
-    contents: Sequence[str | bytes] = (
-        text_contents(examples.inputs) if options.input == "text" else list(map(fingerprint, labelled.outputs.features))
-    )
+    contents = _contents(examples, labelled, options)
     anchors = parent.anchors(set(contents))
     if relabel:
         damping, correction = DAMPINGS[-1], solve(labelled, None, manifest, DAMPINGS[-1])
@@ -68,40 +73,54 @@ def retrain(
         say(f"It now gives {right:,} of the {len(examples):,} rows exactly their labels.")
 
     held_out = parent.read_labelled(test, manifest) if test else labelled
-    folds = assign_folds(labelled.targets, link_rows(contents, examples.groups), FOLDS)
+    if test and not (unseen := ~np.isin(_contents(test, held_out, options), contents)).all():
+        say(f"Not scoring {(~unseen).sum():,} test rows that are also among the corrections.")
+        test = test.take(np.flatnonzero(unseen).tolist())
+        held_out = held_out.of_rows(unseen) if test else labelled
+    if recall or not test:
+        folds = assign_folds(labelled.targets, link_rows(contents, examples.groups), FOLDS)
+        if folds.any():
+            scores = cross_validate(labelled, folds, anchors, manifest, damping)
+        elif relabel and not test:
+            raise InputError("The rows are all of one group, so none can be held out. Add more, or give --test.")
+        else:  # with its only row or group held out, a correction changes nothing
+            scores = labelled.scores(manifest if relabel else model.manifest)
+        thresholds = recall_thresholds(recall, manifest, scores, labelled.targets.values)
+        manifest = manifest.model_copy(update={"thresholds": thresholds})
     if test:
-        answers = held_out.answers(manifest, correction)
-    elif folds.any():
-        answers = cross_validate(labelled, folds, anchors, manifest, damping)
-    elif relabel:
-        raise InputError("The rows are all of one group, so none can be held out. Add more, or give --test.")
-    else:  # with its only row or group held out, a correction changes nothing
-        answers = labelled.answers(model.manifest)
+        scores = held_out.scores(manifest, correction)
     expected, baselines = held_out.targets.values, {}
     if not relabel:
         baselines[str(model.version)] = score(
-            manifest.task, manifest.labels, expected, held_out.answers(model.manifest)
+            manifest.task, manifest.labels, expected, held_out.answers(model.manifest), held_out.scores(model.manifest)
         )
 
     files = {name: file.read_bytes() for name, file in parent.carried.items()}
     kept = parent.memory.corrected(correction) if parent.memory else None
     if memory := Memory.join([kept, Memory.of(correction(labelled.outputs), manifest)]):
         files[MEMORY_FILE] = memory.to_bytes()
-    method = "separate test data" if test else f"{FOLDS}-fold cross-validation on those rows"
+    method = "separate test data" if test else f"{FOLDS}-fold cross-validation on the rows that it learnt"
     origin = (
         f"This is {model.version}, retrained on {len(examples):,} rows. That version's card names the data behind it, "
-        f"whose terms and limits still apply. The scores are from {method}."
+        f"whose terms and limits still apply."
     )
     draft = assemble(
         parent.readout.corrected(correction, manifest.task),
         parent.prepare(examples.inputs[:16])[0],
-        test=HeldOut(answers, expected),
+        test=HeldOut(scores, expected),
+        groups=(test or examples).groups,
+        recall=recall,
         baselines=baselines,
-        sections={"Data": origin},
+        sections={"Data": origin, TEST_SECTION: f"These scores are from {method}."},
         files=files,
         **manifest.model_dump(exclude_unset=True),
     )
-    return draft, PromotionRows(test or examples, check, None if relabel else model.version, answers)
+    return draft, PromotionRows(test or examples, check, None if relabel else model.version, decide(scores, manifest))
+
+
+def _contents(examples: Examples[Any], read: LabelledOutputs, options: Options) -> Sequence[str | bytes]:
+    """Equal for equal inputs."""
+    return text_contents(examples.inputs) if options.input == "text" else list(map(fingerprint, read.outputs.features))
 
 
 def _find_parent(options: Options, catalogue: Catalogue) -> Model:
@@ -161,6 +180,7 @@ def _next_manifest(parent: Model, examples: Examples[Any], *, relabel: bool) -> 
         ),
         task=task,
         labels=labels,
-        thresholds=old.thresholds | dict.fromkeys(added if task == "multilabel" else [], NEW_THRESHOLD),
+        thresholds=({} if relabel else old.thresholds)
+        | dict.fromkeys(added if task == "multilabel" else [], NEW_THRESHOLD),
         training={**old.training, "from": str(parent.version)},
     )

@@ -21,7 +21,8 @@ from ..data.examples import Examples, picture_pixels
 from ..data.gathering import read_for_model
 from ..data.targets import Targets, encode_targets
 from ..options import Columns, EvaluationOptions
-from .scores import Scores, decide, score
+from .assessment import assess
+from .scores import Scores, decide
 
 ROWS_PER_PASS = 256
 EXCERPT_CHARACTERS = 80
@@ -44,7 +45,10 @@ class Evaluation(Scores):
 
     def to_json(self) -> str:
         listed = {"mistakes": [asdict(mistake) for mistake in self.mistakes]} if self.mistakes else {}
-        return json.dumps({"model": self.model, "rows": self.rows, **self.summary, "labels": self.per_label, **listed})
+        context = {"intervals": self.intervals, "majority": self.majority, "warnings": self.warnings}
+        return json.dumps(
+            {"model": self.model, "rows": self.rows, **self.summary, "labels": self.per_label, **context, **listed}
+        )
 
     def report(self) -> str:
         if not self.mistakes:
@@ -64,9 +68,9 @@ def evaluate_model(name: str, data: str | Path, *, settings: Settings | None = N
     examples = read_for_model(Path(data), manifest, columns, prefer="test")
     targets = encode_targets(examples, manifest.task, manifest.labels)
     [scores] = score_inputs([model], examples.inputs)
-    found = score(manifest.task, manifest.labels, targets.values, decide(scores, manifest))
+    found = assess(manifest, targets.values, scores)
     worst = _mistakes(examples, targets, scores, manifest, given.mistakes)
-    return Evaluation(found.rows, found.summary, found.per_label, str(model.version), worst)
+    return Evaluation(**vars(found), model=str(model.version), mistakes=worst)
 
 
 def score_inputs(models: Sequence[Model], inputs: Sequence[Any]) -> list[Floats]:

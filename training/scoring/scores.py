@@ -1,15 +1,17 @@
 """scikit-learn's scores, the same for a training run and for `evaluate`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 from sklearn import metrics
 
 from hypersinh.arrays import Array, Floats
+from hypersinh.inference.model import single_label
 from hypersinh.store.manifest import Manifest, Task
 
-from ..console import markdown_table
+from ..console import escaped, markdown_table
+from .intervals import Interval, wilson
 
 TITLES = {
     "accuracy": "Accuracy",
@@ -17,6 +19,7 @@ TITLES = {
     "recall": "Weighted recall",
     "f1": "Weighted F1",
     "macro_f1": "Macro F1",
+    "auc": "AUC",
     "r2": "R²",
     "mae": "Mean absolute error",
     "rmse": "Root mean squared error",
@@ -29,19 +32,41 @@ class Scores:
     rows: int
     summary: dict[str, float]
     per_label: dict[str, dict[str, float]]
+    _: KW_ONLY
+    intervals: dict[str, Interval] = field(default_factory=dict)
+    """The 95% interval of each score in the summary."""
+    majority: dict[str, float] = field(default_factory=dict)
+    """The summary for always giving the commonest answer or, for regression, the mean."""
+    warnings: list[str] = field(default_factory=list)
 
     def tables(self, others: Mapping[str, "Scores"] | None = None, title: str = "This model") -> str:
         """Markdown, with other models' scores on the same rows beside these."""
-        columns = {title: self, **(others or {})}
-        summary = [[TITLES[name], *(scores.summary[name] for scores in columns.values())] for name in self.summary]
+        columns: dict[str, Mapping[str, object]] = {
+            title: self.summary,
+            "95% interval": {name: _span(interval) for name, interval in self.intervals.items()},
+            **{name: scores.summary for name, scores in (others or {}).items()},
+            "Always the mean" if "r2" in self.summary else "Majority class": self.majority,
+        }
+        columns = {name: column for name, column in columns.items() if column}
+        summary = [[TITLES[name], *(column.get(name, "") for column in columns.values())] for name in self.summary]
         measures = [SHORT_TITLES.get(name, name.title()) for name in next(iter(self.per_label.values()))]
-        per_label = [[label, *scores.values()] for label, scores in self.per_label.items() if any(scores.values())]
+        measures += ["Recall's 95% interval"] * ("Recall" in measures)
+        per_label = [
+            [label, *scores.values(), _span(wilson(scores["recall"], scores["rows"])) if scores.get("rows") else ""]
+            for label, scores in self.per_label.items()
+            if any(scores.values())
+        ]
         return "\n\n".join(
             [
                 markdown_table([f"On {self.rows:,} rows", *columns], summary),
-                markdown_table(["Label", *measures], per_label),
+                markdown_table(["Label", *measures], [row[: 1 + len(measures)] for row in per_label]),
+                *(f"**{escaped(warning)}**" for warning in self.warnings),
             ]
         )
+
+
+def _span(interval: Interval) -> str:
+    return "{:.2f} to {:.2f}".format(*interval)
 
 
 def decide(scores: Floats, manifest: Manifest) -> Array:
@@ -50,11 +75,13 @@ def decide(scores: Floats, manifest: Manifest) -> Array:
         return scores
     if manifest.task == "multilabel":
         return scores >= np.array([manifest.thresholds[label] for label in manifest.labels])
-    best: Array = np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None]
+    chosen = np.array([single_label(row, manifest) for row in scores.tolist()])
+    best: Array = np.arange(scores.shape[1]) == chosen[:, None]
     return best
 
 
-def score(task: Task, labels: list[str], expected: Floats, answers: Array) -> Scores:
+def score(task: Task, labels: list[str], expected: Floats, answers: Array, scores: Array | None = None) -> Scores:
+    """With the `scores` behind the answers, a choice between two labels also gets its AUC."""
     if task == "regression":
         errors = {
             "r2": metrics.r2_score(expected, answers, multioutput="raw_values")
@@ -81,6 +108,8 @@ def score(task: Task, labels: list[str], expected: Floats, answers: Array) -> Sc
         **dict(zip(("precision", "recall", "f1"), weighted[:3], strict=True)),
         "macro_f1": f1[rows > 0].mean() if rows.any() else 0,
     }
+    if scores is not None and task != "multilabel" and len(labels) == 2 and rows.all():
+        summary["auc"] = metrics.roc_auc_score(truth[:, 1], scores[:, 1])
     per_label = _by_label(labels, {"precision": precision, "recall": recall, "f1": f1, "rows": rows.astype(int)})
     return Scores(len(expected), {name: float(value) for name, value in summary.items()}, per_label)
 

@@ -86,7 +86,9 @@ def _importances(study: optuna.Study) -> dict[str, float]:
 def _train_command(data: Path, name: str, options: Options, choices: Hyperparameters) -> str:
     words = ["hypersinh", "train", COMMANDS[options.input], str(data), "--name", name]
     for option, value in (_given(options) | {choice: getattr(choices, choice) for choice in SEARCHED}).items():
-        if not isinstance(value, bool):
+        if isinstance(value, list):
+            words += [word for item in value for word in (flag(option), item)]
+        elif not isinstance(value, bool):
             words += [flag(option), str(value)]
         elif value != type(options).model_fields[option].default:
             words.append(flag(option if value else f"no_{option}"))
