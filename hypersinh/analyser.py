@@ -48,7 +48,7 @@ class Analyser:
         """Called before each costly step, with its expected seconds. The service queues requests here."""
 
     def text(self, text: str, models: Sequence[str] | None = None) -> TextResult:
-        return self._read_texts([self._checked(text)], models).results[0]
+        return self._read_texts([self._checked(text)], models, as_named=True).results[0]
 
     def texts(self, texts: Sequence[str], models: Sequence[str] | None = None) -> TextBatch:
         """Results in order. A bad text gets a `Failure`, and the rest succeed."""
@@ -60,12 +60,14 @@ class Analyser:
         checked = each(self._checked, texts)
         if not (readable := good(checked)):
             self._text_models(self.catalogue.snapshot(), models)  # a wrong name is still an error
-        return TextBatch(results=fill(checked, self._read_texts(readable, models).results if readable else []))
+        return TextBatch(
+            results=fill(checked, self._read_texts(readable, models, as_named=True).results if readable else [])
+        )
 
     def image(self, image: bytes, model: str | None = None, *, detect: bool = True) -> ImageResult:
         chosen, photo = self._image_model(model), self._open(image)
         self._admit_photos("image", [photo], chosen, detect)
-        return read_photos([prepare_photo(photo, chosen, detect=detect)], chosen)[0]
+        return read_photos([prepare_photo(photo, chosen, detect=detect)], chosen, model)[0]
 
     def images(self, images: Sequence[bytes], model: str | None = None, *, detect: bool = True) -> ImageBatch:
         """Results in order. A bad image gets a `Failure`, and the rest succeed."""
@@ -75,7 +77,7 @@ class Analyser:
         chosen, opened = self._image_model(model), each(self._open, images)
         self._admit_photos("images", good(opened), chosen, detect)
         prepared = fill(opened, each(lambda photo: prepare_photo(photo, chosen, detect=detect), good(opened)))
-        return ImageBatch(results=fill(prepared, read_photos(good(prepared), chosen)))
+        return ImageBatch(results=fill(prepared, read_photos(good(prepared), chosen, model)))
 
     def transcript(
         self,
@@ -232,10 +234,16 @@ class Analyser:
         names: Sequence[str] | None,
         speakers: Sequence[str] | None = None,
         also: Sequence[str] = (),
+        *,
+        as_named: bool = False,
     ) -> Reading:
         """Unless models are named, those of `also` that are on read the texts too."""
         snapshot = self.catalogue.snapshot()
         models = self._text_models(snapshot, names)
+        if not as_named:  # a summary looks for `topic`, whichever version was asked for
+            if len({model.version.name for model in models.values()}) < len(models):
+                raise InputError("A file is read by one version of each model. Send it once for each.", "models")
+            models = {model.version.name: model for model in models.values()}
         for name in () if names else also:
             if (model := snapshot.models.get(name)) and model.manifest.input == "text":
                 models[name] = model

@@ -20,6 +20,7 @@ from hypersinh.store.folders import Store, Version
 from hypersinh.text.encoder import Encoder
 
 REFRESH_SECONDS = 1.0
+NAMED_VERSIONS = 8  # kept loaded beside the live ones
 RETRY_SECONDS = 15.0  # a load can fail for reasons outside the model's folder: its encoder, or a lack of memory
 
 Value = TypeVar("Value")
@@ -62,8 +63,13 @@ class Snapshot:
     """What one request sees from start to end. A command loads only the models that it asks for."""
 
     def __init__(
-        self, names: Sequence[str], state: Callable[[str], State], shipped: Callable[[str], Model | None]
+        self,
+        names: Sequence[str],
+        state: Callable[[str], State],
+        shipped: Callable[[str], Model | None],
+        named: Callable[[str, str], State],
     ) -> None:
+        self._names, self._named = names, named
         self.shipped = shipped
         """A name's shipped version, whether or not it is live or on."""
         self.models: Mapping[str, Model] = ByName(names, lambda name: state(name).model)
@@ -71,6 +77,15 @@ class Snapshot:
         """Why a name's live version is not being served. An earlier version may be standing in."""
 
     def get(self, name: str, field: str = "model") -> Model:
+        """The live version of `stress`, or the one named as in `stress:1` or `topic:shipped`."""
+        stem, colon, wanted = name.partition(":")
+        if colon and stem in self._names:
+            model, problem = self._named(stem, wanted)
+            if model:
+                return model
+            if problem:
+                raise BrokenModelError(problem, field)
+            raise UnknownModelError(f"Model {stem} has no such version. `hypersinh models list` shows them.", field)
         if model := self.models.get(name):
             return model
         if name in self.problems:
@@ -88,7 +103,9 @@ class Catalogue:
         self._attempts: dict[str, dict[Version, Attempt]] = {}
         self._states: dict[str, State] = {}
         self._shipped_attempts: dict[Version, Attempt] = {}
-        self._snapshot = Snapshot([], self._state, self._shipped)
+        self._named_attempts: dict[Version, Attempt] = {}
+        self._naming = threading.Lock()
+        self._snapshot = Snapshot([], self._state, self._shipped, self._named)
         self._loading = threading.RLock()
         self._fresh_until = 0.0
         self._watching = False
@@ -116,7 +133,7 @@ class Catalogue:
             for gone in self._states.keys() - names:
                 del self._states[gone], self._attempts[gone]
             state = {name: self._state(name) for name in names}.__getitem__ if self._watching else cache(self._state)
-            self._snapshot = Snapshot(names, state, cache(self._shipped))
+            self._snapshot = Snapshot(names, state, cache(self._shipped), self._named)
             self._fresh_until = time.monotonic() + REFRESH_SECONDS
 
     def load(self, version: Version) -> Model:
@@ -167,6 +184,19 @@ class Catalogue:
         last = self._attempts.get(name, {}).get(version) or self._shipped_attempts.get(version)
         attempt = self._shipped_attempts[version] = self._attempt(version, last)
         return attempt.outcome if isinstance(attempt.outcome, Model) else None
+
+    def _named(self, name: str, wanted: str) -> State:
+        """Loaded on first use. With neither a model nor a problem, there is no such version."""
+        try:
+            version = self.store.find(name, wanted)
+        except UnknownModelError:
+            return State()
+        with self._naming:
+            last = self._named_attempts.pop(version, None) or self._attempts.get(name, {}).get(version)
+            attempt = self._named_attempts[version] = self._attempt(version, last)
+            for unused in list(self._named_attempts)[:-NAMED_VERSIONS]:
+                del self._named_attempts[unused]
+        return State(attempt.outcome) if isinstance(attempt.outcome, Model) else State(problem=attempt.outcome)
 
     def _attempt(self, version: Version, last: Attempt | None) -> Attempt:
         fingerprint = _fingerprint(version.folder)

@@ -17,8 +17,8 @@ def prepare_photo(photo: Photo, model: Model, *, detect: bool) -> Prepared:
     return photo.pixels(*model.shape)
 
 
-def read_photos(photos: Sequence[Prepared], model: Model) -> list[ImageResult]:
-    name = model.version.name
+def read_photos(photos: Sequence[Prepared], model: Model, name: str | None = None) -> list[ImageResult]:
+    name = name or model.version.name
     crops = [crop for photo in photos for crop in ([f.pixels for f in photo] if isinstance(photo, list) else [photo])]
     predictions = iter(model.predictions(model.score_images(crops)) if crops else [])
     return [

@@ -26,13 +26,14 @@ class Reading:
         """`shipped` lends `talk`, to find courtesies, and `topic`, to find the flags that an old model misses."""
         self._passages, self._models = passages, models
         self._scores: dict[str, Floats] = {}
-        feels = any(_reads_english(models[name]) for name in FEELINGS if name in models)
+        feels = any(_reads_english(model) for model in models.values() if model.version.name in FEELINGS)
         talk = shipped(TALK) if feels and len(passages.sentences) > 1 else None
         self._courtesy = self._courtesies(talk) if talk else np.zeros(len(passages.sentences), bool)
         readings = {name: self._read(name, model) for name, model in models.items()}
 
         # A user's own head may have learnt other words, but it does not screen them for flags.
-        readers = [models[TOPIC]] if TOPIC in models and _reads_english(models[TOPIC]) else models.values()
+        topic = next((name for name, model in models.items() if model.version.name == TOPIC), None)
+        readers = [models[topic]] if topic and _reads_english(models[topic]) else models.values()
         foreign = [passages.foreign(model.encoder)[0] if model.encoder else False for model in readers]
         unread = np.all(np.broadcast_arrays(*foreign, np.ones_like(self._courtesy)), axis=0).tolist()
         courtesy = self._courtesy.tolist()
@@ -53,9 +54,9 @@ class Reading:
             )
             for row, s in enumerate(passages.spans)
         ]
-        if TOPIC in models and can_flag(models[TOPIC].manifest):
+        if topic and can_flag(models[topic].manifest):
             self._flag(
-                models[TOPIC], readings[TOPIC], shipped(TOPIC) if has_old_flags(models[TOPIC].manifest) else None
+                models[topic], readings[topic], shipped(TOPIC) if has_old_flags(models[topic].manifest) else None
             )
 
     def overall(self, name: str, sentences: Iterable[tuple[int, int]]) -> Prediction | None:
@@ -75,7 +76,7 @@ class Reading:
         if model.encoder:
             foreign, foreign_texts = passages.foreign(model.encoder)
             counted = ~foreign
-        if name in FEELINGS:
+        if model.version.name in FEELINGS:
             lengths = np.array([span.stop - span.start for span in passages.spans])
             counted &= ~(self._courtesy & (passages.is_conversation | np.repeat(lengths > SHORT_MESSAGE, lengths)))
         self._scores[name], text_scores = model.score_passages(passages, counted)
