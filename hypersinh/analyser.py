@@ -30,6 +30,7 @@ if TYPE_CHECKING:  # the file readers load on first use, so that classifying sta
 SECONDS_PER_CHARACTER = 4e-5
 SECONDS_PER_MEGAPIXEL = 0.015
 SECONDS_PER_IMAGE = 0.001
+SECONDS_PER_INPUT_PIXEL = 1e-6  # of the network, which tells for one with a pretrained backbone
 SECONDS_PER_FACE_SEARCH = 0.06
 SECONDS_TO_TAKE_IN = 0.1  # a transcript or a journal
 
@@ -292,4 +293,6 @@ class Analyser:
         check_limit(field, megapixels, self.settings.max_request_megapixels, "megapixels")
         searching = detect and model and model.manifest.input == "face"
         each_image = SECONDS_PER_FACE_SEARCH if searching else SECONDS_PER_IMAGE
+        if model and not searching:
+            each_image = max(each_image, SECONDS_PER_INPUT_PIXEL * model.shape[0] * model.shape[1])
         self.admit(each_image * len(photos) + SECONDS_PER_MEGAPIXEL * megapixels)

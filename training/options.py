@@ -117,12 +117,16 @@ class TextOptions(Options):
 class ImageOptions(Options):
     file_column: str = "file"
     """In a table, the column of image paths, relative to the table."""
+    features: Literal["auto", "encoder", "pixels"] = "auto"
+    """A head on a pretrained network, which needs few images, or a network that learns from pixels alone."""
+    backbone: str = "resnet50"
+    """The pretrained network: resnet50, the quicker resnet18, or a folder that holds a timm ResNet."""
     image_size: int | None = Field(default=None, ge=8, le=512)
-    """The side that images are resized to. By default their own, up to 64."""
+    """The side that images are resized to. By default up to 224 for the encoder, and their own up to 64 for pixels."""
     faces: bool = False
     """Find the face in each photo and learn from that. The model then reads each face in a photo."""
     mirror: bool | None = None
-    """Also train on mirrored images. By default, only if the labels do not depend on left and right."""
+    """Also train on mirrored images. By default, only from pixels whose labels do not depend on left and right."""
 
     @property
     def input(self) -> Literal["image", "face"]:

@@ -98,9 +98,15 @@ def finish(dataset: Dataset, fit: Fit, recall: Mapping[str, float] | None = None
         task=targets.task,
         labels=targets.labels,
         preparation=features.preparer.preparation,
-        training={**fit.choices._asdict(), "loss": fit.objective.loss_name, "epoch_kept": fit.history.best_epoch},
+        training={
+            **features.settings,
+            **fit.choices._asdict(),
+            "loss": fit.objective.loss_name,
+            "epoch_kept": fit.history.best_epoch,
+        },
     )
     remember(draft, features.batch, split.train, targets.values)
+    features.complete(draft)
     return draft
 
 

@@ -2,7 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -18,6 +18,7 @@ from ..data.examples import Examples
 from ..data.splits import Split
 from ..data.targets import Targets
 from ..options import Hyperparameters
+from ..publishing.drafts import Draft
 from ..scoring.scores import Scores, score
 
 
@@ -25,6 +26,10 @@ class Features(ABC):
     preparer: Preparer
     """The one that the service will use for this model."""
     baseline_name = "TF-IDF with logistic regression"
+    baseline_strength = 10.0
+    """scikit-learn's C."""
+    settings: Mapping[str, str] = {}
+    """What the manifest records of these features."""
 
     @abstractmethod
     def defaults(self, rows: int) -> Hyperparameters:
@@ -44,6 +49,9 @@ class Features(ABC):
 
     def training_batch(self, rows: Integers, random: np.random.Generator) -> Array:
         return self.batch(rows)
+
+    def complete(self, draft: Draft) -> None:  # noqa: B027
+        """Add to a draft whatever its network needs in front of it to take the preparer's input."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +87,7 @@ def score_baseline(dataset: Dataset) -> dict[str, Scores]:
         if len(set(classes)) == 1:
             scores[:, int(classes[0])] = 1
             return scores
-        model = LogisticRegression(C=10 if dataset.input == "text" else 0.1, class_weight="balanced")
+        model = LogisticRegression(C=dataset.features.baseline_strength, class_weight="balanced")
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1):
             scores[:, np.unique(classes).astype(int)] = model.fit(train, classes).predict_proba(test)
         return scores

@@ -14,17 +14,24 @@ from hypersinh.store.manifest import EncoderFeatures
 from hypersinh.text.language import is_english
 
 from ..console import say
-from ..data.examples import Examples
+from ..data.examples import Examples, Picture
 from ..data.gathering import gather
 from ..data.splits import Split, split_rows, text_contents
 from ..data.targets import Targets, check_counts, infer_targets
 from ..options import ImageOptions, Options, TextOptions
+from .backbones import PINNED, DownloadError, load_backbone
 from .base import Dataset, Features
-from .pixels import PixelGrids, choose_shape
+from .feature_maps import FeatureMaps
+from .pixels import MAX_DEFAULT_SIDE, PixelGrids, choose_shape, sampled_shapes
 from .texts import TextVectors, WordBags
 
 MAX_ENCODER_WORDS = 1_000_000
 MIN_ENGLISH_SHARE = 0.8
+MIN_ENCODER_SIDE = 32  # what a ResNet shrinks to one cell
+ENCODER_SIDES = (128, 224)
+MANY_IMAGES = 5_000
+AS_ASKED = "as asked"
+BASELINE_BACKBONE = "resnet18"
 
 
 def text_dataset(data: Path, options: TextOptions, catalogue: Catalogue) -> Dataset:
@@ -48,12 +55,49 @@ def text_dataset(data: Path, options: TextOptions, catalogue: Catalogue) -> Data
 def image_dataset(data: Path, options: ImageOptions, folder: Path) -> Dataset:
     examples, sides = gather(data, options)
     targets = _targets(examples, options)
-    features = PixelGrids(examples.inputs, choose_shape(examples.inputs, options.image_size), folder)
-    height, width, channels = features.shape
-    say(f"Features: {width} x {height} pixels, {'grey' if channels == 1 else 'colour'}.")
+    features = _image_features(examples.inputs, options, folder)
     split = _split(targets, features.digests, examples.groups, sides)
     features.choose_augmentation(targets, split, True if options.faces and options.mirror is None else options.mirror)
     return Dataset(options.input, features, targets, split, examples, features.digests)
+
+
+def _image_features(pictures: Sequence[Picture], options: ImageOptions, folder: Path) -> PixelGrids:
+    own_side = max(max(shape[:2]) for shape in sampled_shapes(pictures))
+    kind, reason = choose_image_features(options, len(pictures), own_side)
+    if kind == "encoder":
+        side = options.image_size or int(np.clip(2 * own_side, *ENCODER_SIDES))
+        try:
+            backbone = load_backbone(options.backbone)
+            # One who gives a folder may be offline, so their baseline reads that folder's network.
+            other = options.backbone in PINNED.keys() - {BASELINE_BACKBONE}
+            baseline = load_backbone(BASELINE_BACKBONE) if other else backbone
+        except DownloadError as error:
+            if reason == AS_ASKED:
+                raise
+            say(str(error))
+            reason = "since there is no pretrained network. Expect far lower scores without one"
+        else:
+            say(f"Features: encoder, a pretrained {backbone.title} at {side} x {side} pixels, {reason}.")
+            return FeatureMaps(pictures, (side, side, 3), folder, backbone, baseline)
+    height, width, channels = shape = choose_shape(pictures, options.image_size)
+    say(f"Features: {width} x {height} pixels, {'grey' if channels == 1 else 'colour'}, {reason}.")
+    return PixelGrids(pictures, shape, folder)
+
+
+def choose_image_features(options: ImageOptions, count: int, side: int) -> tuple[str, str]:
+    """`side` is the longest side among the images."""
+    if options.features != "auto":
+        return options.features, AS_ASKED
+    if "backbone" in options.model_fields_set:
+        return "encoder", AS_ASKED
+    if options.faces:
+        return "pixels", "since the pretrained network was not taught faces"
+    side = min(side, options.image_size or side)
+    if side < MIN_ENCODER_SIDE:
+        return "pixels", "since the images are too small for a pretrained network"
+    if side <= MAX_DEFAULT_SIDE and count > MANY_IMAGES:
+        return "pixels", f"since {count:,} small images are enough to learn from"
+    return "encoder", "since it needs far fewer images than learning from pixels"
 
 
 def _targets(examples: Examples[Any], options: Options) -> Targets:
@@ -74,7 +118,7 @@ def _choose_features(options: TextOptions, texts: Sequence[str], encoder: str | 
     if options.features == "encoder" and not encoder:
         raise InputError("No encoder is installed. Reinstall hypersinh, or use --features words.")
     if options.features != "auto":
-        return options.features, "as asked"
+        return options.features, AS_ASKED
     if not encoder:
         return "words", "since no encoder is installed"
     if (words := sum(len(text.split()) for text in texts)) > MAX_ENCODER_WORDS:

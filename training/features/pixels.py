@@ -33,6 +33,7 @@ BASELINE_SIDE = 32
 
 class PixelGrids(Features):
     baseline_name = "Pixels with logistic regression"
+    baseline_strength = 0.1
 
     def __init__(self, pictures: Sequence[Picture], shape: Shape, folder: Path) -> None:
         self.preparer = PixelPreparer(PixelFeatures(shape=shape))
@@ -95,9 +96,13 @@ class PixelGrids(Features):
         return rows, matrix(rows), matrix(split.test)
 
 
+def sampled_shapes(pictures: Sequence[Picture]) -> set[tuple[int, ...]]:
+    return {_shape(picture) for picture in pictures[:: max(1, len(pictures) // SAMPLED)]}
+
+
 def choose_shape(pictures: Sequence[Picture], side: int | None) -> Shape:
     """The images' own size if they share a small one, and grey only if a sample of them all are."""
-    shapes = {_shape(picture) for picture in pictures[:: max(1, len(pictures) // SAMPLED)]}
+    shapes = sampled_shapes(pictures)
     height, width, channels = np.max(list(shapes), axis=0).tolist()
     if (
         side is None

@@ -3,6 +3,7 @@
 from typing import Any
 
 import keras
+import numpy as np
 from keras import layers
 
 from hypersinh.activation import HyperSinh, SoftBound, Tensor
@@ -81,3 +82,27 @@ def image_network(shape: tuple[int, int, int], outputs: int, choices: Hyperparam
     if (excess := min(values.shape[1:3]) // 4) > 1:
         values = layers.AveragePooling2D(excess)(values)
     return keras.Model(pixels, layers.Dense(outputs)(layers.Dropout(choices.dropout)(layers.Flatten()(values))))
+
+
+def map_network(
+    shape: tuple[int, ...],
+    centre: Floats,
+    variance: float,
+    outputs: int,
+    choices: Hyperparameters,
+    *,
+    keep_places: bool,
+) -> Any:
+    """A convolutional head on a backbone's feature maps, whose channels have this centre and mean variance.
+
+    The last layer also reads the maps' own means, so that a few rows are enough to match a linear model.
+    """
+    maps = keras.Input(shape, name="maps")
+    standardise = layers.BatchNormalization(center=False, scale=False, epsilon=1e-6, trainable=False)
+    values = standard = standardise(maps)
+    standardise.set_weights([centre, np.full_like(centre, variance)])
+    for _ in range(choices.layers):
+        values = activate(layers.Conv2D(choices.units, 1)(values), choices.activation)
+    learnt = layers.Flatten()(values) if keep_places else layers.GlobalAveragePooling2D()(values)
+    both = layers.Concatenate()([layers.GlobalAveragePooling2D()(standard), learnt])
+    return keras.Model(maps, layers.Dense(outputs, kernel_initializer="zeros")(layers.Dropout(choices.dropout)(both)))

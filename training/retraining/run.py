@@ -34,7 +34,7 @@ from .parent import Parent
 
 FOLDS = 5
 NEW_THRESHOLD = 0.3  # under a half, since anchors count as lacking a new label even when they have it
-UNUSED = (*Hyperparameters._fields, "validation", "features", "image_size", "mirror")
+UNUSED = (*Hyperparameters._fields, "validation", "features", "backbone", "image_size", "mirror")
 
 
 def retrain(

@@ -70,6 +70,7 @@ class Search:
             [dataset.contents[row] for row in rows],
             dataset.targets.values[rows],
             dataset.features.preparer.preparation,
+            *dataset.features.settings.values(),
         )
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self.study = optuna.create_study(

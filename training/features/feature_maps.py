@@ -1,0 +1,99 @@
+"""Images as a frozen backbone's feature maps, which are computed once and kept on disk while a head learns them."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from hypersinh.arrays import Array, Floats, Integers
+
+from ..console import say, track
+from ..data.examples import Picture, Shape
+from ..data.splits import Split
+from ..data.targets import Targets
+from ..fitting.networks import map_network
+from ..options import Hyperparameters
+from ..publishing.drafts import Draft
+from .backbones import Backbone
+from .base import epochs_for
+from .pixels import BASELINE_ROWS, PixelGrids
+
+ENCODED_AT_ONCE = 8
+GRID = 3  # cells a side that the maps are averaged down to
+
+
+class FeatureMaps(PixelGrids):
+    baseline_strength = 1.0
+
+    def __init__(
+        self, pictures: Sequence[Picture], shape: Shape, folder: Path, backbone: Backbone, baseline: Backbone
+    ) -> None:
+        super().__init__(pictures, shape, folder)
+        self.baseline_name = f"Frozen {baseline.title} with logistic regression"
+        self.settings = {"backbone": backbone.origin}
+        self._maps_file, self._backbone, self._baseline = folder / "maps", backbone, baseline
+        self._full = backbone.network(shape)
+        cells = self._full.output_shape[1]
+        stride = max(1, cells // GRID)
+        pooled = keras.layers.AveragePooling2D(max(1, cells - (GRID - 1) * stride), stride)(self._full.outputs[0])
+        self._encoder = keras.Model(self._full.inputs[0], pooled)
+
+    def choose_augmentation(self, targets: Targets, split: Split, mirror: bool | None = None) -> None:
+        """Encodes the images. Mirroring doubles that work, so it is done only if asked for."""
+        say(f"Mirroring: {'on, as asked' if mirror else 'off (--mirror turns it on)'}.")
+        self._directions, self._keeps_places = (1, -1) if mirror else (1,), targets.task == "regression"
+        with self._maps_file.open("wb") as stream:
+            for pixels in self._pixel_batches(np.arange(len(self.digests))):
+                views = [self._encoder.predict_on_batch(pixels[:, :, ::way]) for way in self._directions]
+                stream.write(np.stack(views, axis=1).astype(np.float16).tobytes())
+        means = self.batch(split.train[:: 1 + len(split.train) // 1_000]).mean(axis=(1, 2))
+        self._centre, self._variance = means.mean(axis=0), float(means.var(axis=0).mean())
+
+    def defaults(self, rows: int) -> Hyperparameters:
+        epochs = epochs_for(400, rows, 32, least=8, most=40)
+        return Hyperparameters(
+            layers=1,
+            units=128,
+            dropout=0.5,
+            weight_decay=0.05,
+            learning_rate=0.001,
+            batch_size=32,
+            epochs=epochs,
+            patience=epochs // 2,
+        )
+
+    def network(self, outputs: int, choices: Hyperparameters) -> Any:
+        shape = self._encoder.output_shape[1:]
+        return map_network(shape, self._centre, self._variance, outputs, choices, keep_places=self._keeps_places)
+
+    def batch(self, rows: Integers) -> Array:
+        return self._maps(rows, 0)
+
+    def training_batch(self, rows: Integers, random: np.random.Generator) -> Array:
+        return self._maps(rows, random.integers(len(self._directions), size=len(rows)))
+
+    def baseline_inputs(self, split: Split) -> tuple[Integers, Any, Any]:
+        network = self._full if self._baseline is self._backbone else self._baseline.network(self.shape)
+
+        def vectors(rows: Integers) -> Floats:
+            return np.concatenate([network.predict_on_batch(p).mean(axis=(1, 2)) for p in self._pixel_batches(rows)])
+
+        rows = np.random.default_rng(0).permutation(split.train)[:BASELINE_ROWS]
+        return rows, vectors(rows), vectors(split.test)
+
+    def complete(self, draft: Draft) -> None:
+        """The published network holds the backbone too, and takes pixels like any other."""
+        draft.network = keras.Model(self._encoder.inputs[0], draft.network(self._encoder.outputs[0]))
+        draft.sample = super().batch(np.arange(2))
+        draft.sections["Data"] += f" It is a head on a frozen, pretrained {self._backbone.title}, whose terms apply."
+
+    def _maps(self, rows: Integers, views: Integers | int) -> Floats:
+        stored = np.memmap(self._maps_file, np.float16, "r")
+        maps = stored.reshape(-1, len(self._directions), *self._encoder.output_shape[1:])[rows, views]
+        return np.asarray(maps, np.float32)
+
+    def _pixel_batches(self, rows: Integers) -> Iterator[Array]:
+        for start in track(range(0, len(rows), ENCODED_AT_ONCE), "Encoding images"):
+            yield super().batch(rows[start : start + ENCODED_AT_ONCE])
