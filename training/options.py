@@ -34,6 +34,8 @@ class Columns(NamedTuple):
     file: str = "file"
     label: str = "label"
     group: str | None = None
+    amounts: bool = False
+    """Whether label columns are numbers to predict, even if they hold only 0 and 1."""
 
 
 class Options(BaseModel):
@@ -44,7 +46,9 @@ class Options(BaseModel):
     task: Task | None = None
     """By default, inferred from the labels."""
     label_column: str = "label"
-    """The column of labels, with | between several. For several regression targets, columns with commas between."""
+    """The column of labels, with | between several. Or a column for each label or target, with commas between."""
+    drop_rare: bool = False
+    """Leave out labels that have fewer than 5 rows."""
     group_column: str | None = None
     """A column, such as the client, whose rows stay on one side of the split."""
     validation: Path | None = None
@@ -91,7 +95,9 @@ class Options(BaseModel):
     @property
     def columns(self) -> Columns:
         named = {name: getattr(self, f"{name}_column", None) for name in Columns._fields}
-        return Columns(**{name: column for name, column in named.items() if column})
+        return Columns(**{name: column for name, column in named.items() if column})._replace(
+            amounts=self.task == "regression"
+        )
 
     @property
     @abstractmethod

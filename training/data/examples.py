@@ -13,6 +13,7 @@ from hypersinh.readers.tables import Table, Wanted, open_table, open_texts, word
 from hypersinh.vision.photo import Photo, fit
 
 from ..options import Columns
+from .label_cells import split_at_hashes, ticked_columns, unpacked
 
 Input = TypeVar("Input")
 Picture = Path | Array
@@ -78,15 +79,21 @@ def _examples(path: Path, table: Table, positions: list[int], columns: Columns) 
     examples: Examples[str] = Examples()
     label_positions = [table.index(*target) for target in _targets(columns)]
     group_position = table.index(columns.group) if columns.group else None
+    cells = []
     for row in table.rows:
         if not (words := words_of(row, positions).strip()):
             name = table.columns[positions[0]].strip().casefold()
             raise InputError(f"Line {row.line} has nothing in its {name!r} column. Fill it in or remove the row.")
-        label = "|".join(row.cells[position] for position in label_positions)
+        cells.append([row.cells[position] for position in label_positions])
+        place = f"{path.name}, line {row.line}"
+        label = "|".join(unpacked(cell, place) for cell in cells[-1])
         group = "" if group_position is None else " ".join(row.cells[group_position].casefold().split())
-        examples.add(words, label, f"{path.name}, line {row.line}", group)
+        examples.add(words, label, place, group)
     if not examples:
         raise InputError("The table has a header but no rows.")
+    if not columns.amounts:
+        names = [table.columns[position].strip() for position in label_positions]
+        examples.labels = ticked_columns(names, cells) or split_at_hashes(examples.labels)
     return examples
 
 

@@ -50,7 +50,7 @@ def read_for_model(
     own = manifest.training.get("label_column")
     if own and (columns.label == "label" or _names(columns.label) == _names(own)):
         columns = columns._replace(label=own)
-    examples = _read_part(path, manifest.input, columns, prefer)
+    examples = _read_part(path, manifest.input, columns._replace(amounts=manifest.task == "regression"), prefer)
     if manifest.input == "face" and isinstance(manifest.preparation, PixelFeatures):
         examples = crop_examples(examples, manifest.preparation.shape)
     named = manifest.task != "regression" and not any(map(str.isdecimal, manifest.labels))

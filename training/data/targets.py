@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +15,7 @@ from hypersinh.arrays import Floats
 from hypersinh.errors import InputError
 from hypersinh.store.manifest import Task
 
+from ..console import say
 from .examples import Examples
 
 MIN_ROWS = 5
@@ -53,7 +54,7 @@ def merge_labels(first: list[str], second: list[str]) -> list[str]:
     return first + [label for label in second if label_key(label) not in known]
 
 
-def found_labels(examples: Examples[Any]) -> list[str]:
+def found_labels(examples: Examples[Any], known: Sequence[str] = ()) -> list[str]:
     """Each label in its commonest spelling, numbers first."""
     spellings: dict[str, str] = {}
     counts = Counter(label for written in examples.labels for label in _parts(written))
@@ -63,7 +64,7 @@ def found_labels(examples: Examples[Any]) -> list[str]:
         raise InputError(
             f"There are {len(spellings):,} labels; the limit is {MAX_LABELS:,}. For numbers, use --task regression."
         )
-    _refuse_other_separators(list(spellings.values()))
+    _refuse_other_separators([*spellings.values(), *known])
     return sorted(
         spellings.values(), key=lambda label: (int(label) if _WHOLE.fullmatch(label) else math.inf, label.casefold())
     )
@@ -71,7 +72,7 @@ def found_labels(examples: Examples[Any]) -> list[str]:
 
 def infer_targets(examples: Examples[Any], task: Task | None = None, label_column: str = "label") -> Targets:
     rows = [_parts(label) for label in examples.labels]
-    task = task or _infer_task(rows, several_columns="," in label_column)
+    task = task or _infer_task(rows, label_column.split(","))
     if task == "regression":
         names = [name.strip() for name in label_column.split(",")]
         width = Counter(map(len, rows)).most_common(1)[0][0]
@@ -118,14 +119,31 @@ def check_counts(labels: Sequence[str], values: Floats) -> None:
     if rare:
         more = f" (and {len(rare) - 5} more labels are short)" if len(rare) > 5 else ""
         hint = " If these are amounts, use --task regression." if all(map(_NUMBER.fullmatch, labels)) else ""
-        raise InputError(f"{'. '.join(rare[:5])}{more}; {MIN_ROWS} are needed. Add rows or merge it.{hint}")
+        remedy = "Add rows or merge it. --drop-rare leaves such labels out."
+        raise InputError(f"{'. '.join(rare[:5])}{more}; {MIN_ROWS} are needed. {remedy}{hint}")
+
+
+def rare_labels(labels: Sequence[str], values: Floats) -> list[str]:
+    """The labels that `--drop-rare` leaves out, which are announced."""
+    rare = [label for label, count in zip(labels, values.sum(axis=0), strict=True) if count < MIN_ROWS]
+    if rare:
+        say(f"Leaving out the labels with fewer than {MIN_ROWS} rows: {listed(rare)}.")
+    return rare
+
+
+def without_labels(examples: Examples[Any], dropped: Sequence[str], task: Task) -> tuple[Examples[Any], list[int]]:
+    """The examples that remain, and their row numbers. In a multilabel task a row may have no label, so all remain."""
+    keys = set(map(label_key, dropped))
+    labels = ["|".join(part for part in _parts(label) if label_key(part) not in keys) for label in examples.labels]
+    rows = [row for row, label in enumerate(labels) if label or task == "multilabel"]
+    return replace(examples, labels=labels).take(rows), rows
 
 
 def _refuse_other_separators(labels: list[str]) -> None:
     """Beside `work` and `sleep`, the label `work, sleep` is most likely both, and would silently become a third."""
     keys = set(map(label_key, labels))
     for label in labels:
-        if len(parts := re.split("[,;]", label)) > 1 and all(label_key(part) in keys for part in parts):
+        if len(parts := re.split("[,;#]", label)) > 1 and all(label_key(part) in keys for part in parts):
             raise InputError(
                 f"The label {label[:40]!r} looks like several labels. Put | between them or, for one label, rename it."
             )
@@ -139,15 +157,19 @@ def _refuse_total(targets: Targets, places: list[str]) -> Targets:
     return targets
 
 
-def _infer_task(rows: list[list[str]], *, several_columns: bool) -> Task:
+def _infer_task(rows: list[list[str]], columns: list[str]) -> Task:
     distinct = {label for row in rows for label in row}
+    several_columns = len(columns) > 1
+    ticked = several_columns and {label_key(label.replace("_", " ")) for label in distinct} <= {
+        label_key(name.replace("_", " ")) for name in columns
+    }
     fractional = any(_NUMBER.fullmatch(label) and not _WHOLE.fullmatch(label) for label in distinct)
     # Mostly numbers is enough, so that a stray "n/a" is reported and does not turn amounts into classes.
-    if several_columns or (
+    if (several_columns and not ticked) or (
         fractional and sum(bool(_NUMBER.fullmatch(label)) for label in distinct) > len(distinct) / 2
     ):
         return "regression"
-    if any(len(set(map(label_key, row))) > 1 for row in rows):
+    if any(len(set(map(label_key, row))) > 1 for row in rows) or (ticked and not all(rows)):
         return "multilabel"
     return "binary" if len(set(map(label_key, distinct))) == 2 else "multiclass"
 

@@ -16,8 +16,8 @@ from hypersinh.text.language import is_english
 from ..console import say
 from ..data.examples import Examples, Picture
 from ..data.gathering import gather
-from ..data.splits import Split, split_rows, text_contents
-from ..data.targets import Targets, check_counts, infer_targets
+from ..data.splits import TRAIN, Split, split_rows, text_contents
+from ..data.targets import Targets, check_counts, infer_targets, rare_labels, without_labels
 from ..options import ImageOptions, Options, TextOptions
 from .backbones import PINNED, DownloadError, load_backbone
 from .base import Dataset, Features
@@ -35,8 +35,8 @@ BASELINE_BACKBONE = "resnet18"
 
 
 def text_dataset(data: Path, options: TextOptions, catalogue: Catalogue) -> Dataset:
-    examples, sides = gather(data, options)
-    targets, contents = _targets(examples, options), text_contents(examples.inputs)
+    examples, sides, targets = _labelled(data, options)
+    contents = text_contents(examples.inputs)
     split = _split(targets, contents, examples.groups, sides)
 
     encoder = catalogue.store.shipped_encoder()
@@ -53,8 +53,7 @@ def text_dataset(data: Path, options: TextOptions, catalogue: Catalogue) -> Data
 
 
 def image_dataset(data: Path, options: ImageOptions, folder: Path) -> Dataset:
-    examples, sides = gather(data, options)
-    targets = _targets(examples, options)
+    examples, sides, targets = _labelled(data, options)
     features = _image_features(examples.inputs, options, folder)
     split = _split(targets, features.digests, examples.groups, sides)
     features.choose_augmentation(targets, split, True if options.faces and options.mirror is None else options.mirror)
@@ -100,12 +99,18 @@ def choose_image_features(options: ImageOptions, count: int, side: int) -> tuple
     return "encoder", "since it needs far fewer images than learning from pixels"
 
 
-def _targets(examples: Examples[Any], options: Options) -> Targets:
+def _labelled(data: Path, options: Options) -> tuple[Examples[Any], Integers, Targets]:
+    examples, sides = gather(data, options)
     targets = infer_targets(examples, options.task, options.label_column)
+    if options.drop_rare and targets.task != "regression":
+        rare = rare_labels(targets.labels, targets.values[sides == TRAIN])
+        examples, rows = without_labels(examples, rare, targets.task)
+        task = "multilabel" if targets.task == "multilabel" else options.task
+        sides, targets = sides[rows], infer_targets(examples, task, options.label_column)
     if targets.task != "regression":
         check_counts(targets.labels, targets.values)
     say(f"Task: {targets.describe()}{'' if options.task else ', inferred from the labels'}.")
-    return targets
+    return examples, sides, targets
 
 
 def _split(targets: Targets, contents: Sequence[str | bytes], groups: list[str], sides: Integers) -> Split:

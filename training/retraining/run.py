@@ -21,7 +21,16 @@ from ..data.examples import Examples
 from ..data.gathering import held_out_part, read_for_model
 from ..data.picture_sets import Part
 from ..data.splits import assign_folds, link_rows, text_contents
-from ..data.targets import check_counts, encode_targets, found_labels, label_key, listed, merge_labels
+from ..data.targets import (
+    check_counts,
+    encode_targets,
+    found_labels,
+    label_key,
+    listed,
+    merge_labels,
+    rare_labels,
+    without_labels,
+)
 from ..fitting.recall import recall_thresholds, wanted_recalls
 from ..options import COMMANDS, Columns, Hyperparameters, ImageOptions, Options, TextOptions
 from ..publishing.drafts import TEST_SECTION, Draft, HeldOut, assemble
@@ -50,6 +59,8 @@ def retrain(
     test, check = (read(path, ungrouped, "test") if path else None for path in (options.test, options.check))
     if not test and (own_part := held_out_part(data, options)):
         test = read(data, ungrouped, own_part)
+    if options.drop_rare and model.manifest.task != "regression":
+        examples, test = _without_rare(examples, test, model.manifest)
     relabel = renamed and _has_own_labels(examples, model, catalogue)
     manifest = _next_manifest(model, examples, relabel=relabel)
     for scored in filter(None, (test, check)):  # a label that cannot be scored is found before the work, not after
@@ -150,6 +161,17 @@ def _without_mixed(examples: Examples[Any], manifest: Manifest) -> Examples[Any]
     return kept
 
 
+def _without_rare(
+    examples: Examples[Any], test: Examples[Any] | None, manifest: Manifest
+) -> tuple[Examples[Any], Examples[Any] | None]:
+    """Only a new label needs a number of rows."""
+    labels, known = merge_labels(manifest.labels, found_labels(examples)), len(manifest.labels)
+    rare = rare_labels(labels[known:], encode_targets(examples, "multilabel", labels).values[:, known:])
+    if not (kept := without_labels(examples, rare, manifest.task)[0]):
+        raise InputError("Every row has a rare label, so --drop-rare leaves none. Add rows.")
+    return kept, without_labels(test, rare, manifest.task)[0] if test else None
+
+
 def _has_own_labels(examples: Examples[Any], parent: Model, catalogue: Catalogue) -> bool:
     """Whether the data's labels should replace a shipped model's. Beside `happiness`, `smiling` would never win."""
     shipped = any(version.source == "shipped" for version in catalogue.store.versions(parent.version.name))
@@ -163,7 +185,7 @@ def _next_manifest(parent: Model, examples: Examples[Any], *, relabel: bool) -> 
     """The parent's manifest, with the data's new labels after its own or, if `relabel`, in their place."""
     old = parent.manifest
     kept = [] if relabel else old.labels
-    labels = kept if old.task == "regression" else merge_labels(kept, found_labels(examples))
+    labels = kept if old.task == "regression" else merge_labels(kept, found_labels(examples, kept))
     added, task = labels[len(kept) :], old.task
     if added and task != "multilabel":
         task = "binary" if len(labels) == 2 else "multiclass"
