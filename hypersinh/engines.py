@@ -45,7 +45,11 @@ def load_keras(file: Path) -> Any:
     """Open a `.keras` file in safe mode, with our layers registered."""
     with needs_extra("train"):
         import keras
+        from keras.src.applications.convnext import LayerScale, StochasticDepth
+        from keras.src.applications.inception_resnet_v2 import CustomScaleLayer
 
         import hypersinh.activation  # noqa: F401
 
-    return keras.saving.load_model(file, compile=False, safe_mode=True)
+    # Keras saves these layers of its own applications, but does not register them.
+    unregistered = {layer.__name__: layer for layer in (LayerScale, StochasticDepth, CustomScaleLayer)}
+    return keras.saving.load_model(file, unregistered, compile=False, safe_mode=True)

@@ -100,8 +100,8 @@ def import_model(
         str | None, typer.Option(help="Its labels in order, with commas between.", show_default="0,1,2...")
     ] = None,
     pixels: Annotated[
-        Literal["0-1", "0-255", "-1-1"] | None,
-        typer.Option(help="The range that it expects.", show_default="0-255 if it rescales its input, else 0-1"),
+        Literal["0-1", "0-255", "-1-1", "caffe", "torch"] | None,
+        typer.Option(help="The range that it expects.", show_default="told from its layers, else 0-1"),
     ] = None,
     task: Annotated[
         Literal["binary", "multiclass", "multilabel", "regression"] | None,

@@ -3,10 +3,12 @@
 import keras
 import numpy as np
 import pytest
-from keras import layers
+from keras import applications, layers
+from keras.src.applications import convnext, efficientnet
 
 from hypersinh import Analyser
 from hypersinh.training import train_image
+from hypersinh.training.publishing.foreign_layers import expected_pixels, scale_pixels
 from tests.support.tiny_models import picture
 from tests.support.training_data import COLOURS, write_folders
 
@@ -38,6 +40,46 @@ def test_a_model_that_rescales_and_ends_in_sigmoids_is_left_as_it_is(run, tmp_pa
     file = save(tmp_path, layers.Rescaling(1 / 255), layers.GlobalAveragePooling2D(), layers.Dense(3, "sigmoid"))
     assert "read as multilabel, with pixels in 0-255" in run("models", "import", file, "--name", "own").out
     assert list(answer().scores.values()) == pytest.approx(1 / (1 + np.exp(-CHANNEL_MEANS)), abs=1e-4)
+
+
+SMALL = {"weights": None, "input_shape": (32, 32, 3), "classes": 3}
+BLOCKS = efficientnet.DEFAULT_BLOCKS_ARGS[:1]
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: efficientnet.EfficientNet(0.25, 0.25, 32, blocks_args=BLOCKS, **SMALL),
+        lambda: convnext.ConvNeXt([1, 0, 0, 1], [4] * 4, drop_path_rate=0.1, **SMALL),
+    ],
+    ids=["EfficientNet", "ConvNeXt"],
+)
+def test_a_keras_application_is_served_with_its_own_scores(build, run, tmp_path):
+    model, random = build(), np.random.default_rng(0)
+    for weight in model.weights:  # untrained, it would give every picture the same scores
+        weight.assign(random.uniform(0.5 if "variance" in weight.name else -0.7, 0.7, weight.shape))
+    model.save(tmp_path / "own.keras")
+    assert "pixels in 0-255" in run("models", "import", tmp_path / "own.keras", "--name", "own").out
+    expected = keras.models.clone_model(model)
+    expected.set_weights(model.get_weights())
+    scores = expected(np.full((1, 32, 32, 3), (51, 204, 102), np.float32)).numpy()[0]
+    assert list(answer().scores.values()) == pytest.approx(scores, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("layer", "family"),
+    [
+        ("conv2_block1_0_bn", applications.resnet),
+        ("conv2_block1_concat", applications.densenet),
+        ("conv_dw_1", applications.mobilenet),
+    ],
+)
+def test_an_application_gets_what_its_preprocess_input_gives_unless_it_holds_that(layer, family):
+    pixels, inputs = np.random.default_rng(0).uniform(0, 255, (1, 8, 8, 3)).astype("f"), keras.Input((8, 8, 3))
+    base = keras.Sequential([keras.Input((8, 8, 3)), layers.Conv2D(1, 1, name=layer)])
+    scaled = scale_pixels(pixels, expected_pixels(base)).numpy()
+    assert scaled == pytest.approx(family.preprocess_input(pixels.copy()), abs=1e-4)
+    assert expected_pixels(keras.Model(inputs, base(family.preprocess_input(inputs)))) == "0-255"
 
 
 def test_an_imported_model_can_be_corrected(run, tmp_path):

@@ -16,9 +16,8 @@ from hypersinh.store.manifest import PixelFeatures, Task
 from ..console import say
 from ..fitting.objectives import OUTPUT_ACTIVATIONS
 from .drafts import assemble
+from .foreign_layers import expected_pixels, exportable, leaves, scale_pixels
 from .saving import go_live, publish
-
-PIXEL_RANGES = {"0-255": (1, 0), "0-1": (1 / 255, 0), "-1-1": (1 / 127.5, -1)}
 
 
 def import_keras(
@@ -34,10 +33,11 @@ def import_keras(
     check_name(name)
     original = _open(file)
     shape = _image_shape(original)
-    pixels = pixels or ("0-255" if _rescales(original) else "0-1")
+    pixels = pixels or expected_pixels(original)
+    if pixels in ("caffe", "torch") and shape[2] != 3:
+        raise InputError(f"--pixels {pixels} is for colour images, but the model takes grey ones.")
     inputs = keras.Input(shape, name="pixels")
-    scaled = keras.layers.Rescaling(*PIXEL_RANGES[pixels])(inputs)
-    outputs = original(keras.layers.Reshape(original.input_shape[1:])(scaled))
+    outputs = exportable(original)(keras.layers.Reshape(original.input_shape[1:])(scale_pixels(inputs, pixels)))
 
     sample = np.random.default_rng(0).uniform(0, 255, (16, *shape)).astype(np.float32)
     probe = np.asarray(keras.Model(inputs, outputs)(sample))
@@ -96,16 +96,8 @@ def _image_shape(model: Any) -> tuple[int, int, int]:
     )
 
 
-def _leaves(model: Any) -> list[Any]:
-    return [leaf for layer in model.layers for leaf in (_leaves(layer) if isinstance(layer, keras.Model) else [layer])]
-
-
-def _rescales(model: Any) -> bool:
-    return any(isinstance(layer, keras.layers.Rescaling) for layer in _leaves(model))
-
-
 def _ends_linear(model: Any) -> bool:
-    return getattr(_leaves(model)[-1], "activation", None) is keras.activations.linear
+    return getattr(leaves(model)[-1], "activation", None) is keras.activations.linear
 
 
 def _infer_task(probe: Floats, bounded: bool) -> Task:

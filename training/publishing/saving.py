@@ -73,5 +73,18 @@ def export_onnx(network: Any, file: Path) -> None:
     with warnings.catch_warnings(action="ignore"):
         network.export(str(file), format="onnx", opset_version=OPSET, verbose=False)
     graph = onnx.load(file)
+    _replace_erfc(graph.graph)
     onnx.helper.strip_doc_string(graph)
     onnx.save(graph, file)
+
+
+def _replace_erfc(graph: Any) -> None:
+    """TensorFlow's GELU uses erfc(x), which ONNX has only as 1 - erf(x)."""
+    from onnx.helper import make_node
+
+    for place, node in reversed(list(enumerate(graph.node))):
+        if node.op_type == "Erfc":
+            one, erf = f"{node.name}/one", f"{node.name}/erf"
+            graph.node.insert(place + 1, make_node("Sub", [one, erf], list(node.output)))
+            graph.node.insert(place + 1, make_node("Constant", [], [one], value_float=1.0))
+            node.op_type, node.output[0] = "Erf", erf
