@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
 
 from hypersinh import Analyser
 from hypersinh.errors import InputError
@@ -40,6 +41,12 @@ def test_resampled_scores_are_scikit_learns(seed):
     for task, measures in [("multilabel", label_measures), ("regression", number_measures)]:
         wanted = score(task, list("abc"), expected.repeat(weights, 0), answers.repeat(weights, 0)).summary
         assert {name: measures(expected, answers)(weights)[name] for name in wanted} == pytest.approx(wanted)
+
+
+def test_a_resampled_auc_is_scikit_learns_even_with_ties():
+    (expected, scores), weights = rows(60, 1), np.arange(60) % 3
+    wanted = roc_auc_score(expected[:, 1], ranking := scores[:, 1].round(1), sample_weight=weights)
+    assert label_measures(expected, scores, ranking)(weights)["auc"] == pytest.approx(wanted)
 
 
 def test_ten_right_answers_are_not_certainty():

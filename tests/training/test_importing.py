@@ -7,6 +7,7 @@ from keras import applications, layers
 from keras.src.applications import convnext, efficientnet
 
 from hypersinh import Analyser
+from hypersinh.engines import load_keras
 from hypersinh.training import train_image
 from hypersinh.training.publishing.foreign_layers import expected_pixels, scale_pixels
 from tests.support.tiny_models import picture
@@ -59,9 +60,9 @@ def test_a_keras_application_is_served_with_its_own_scores(build, run, tmp_path)
     for weight in model.weights:  # untrained, it would give every picture the same scores
         weight.assign(random.uniform(0.5 if "variance" in weight.name else -0.7, 0.7, weight.shape))
     model.save(tmp_path / "own.keras")
-    assert "pixels in 0-255" in run("models", "import", tmp_path / "own.keras", "--name", "own").out
-    expected = keras.models.clone_model(model)
-    expected.set_weights(model.get_weights())
+    result = run("models", "import", tmp_path / "own.keras", "--name", "own")
+    assert (result.error, "pixels in 0-255" in result.out) == ("", True)
+    expected = load_keras(tmp_path / "own.keras")
     scores = expected(np.full((1, 32, 32, 3), (51, 204, 102), np.float32)).numpy()[0]
     assert list(answer().scores.values()) == pytest.approx(scores, abs=1e-4)
 

@@ -43,7 +43,7 @@ def assess(manifest: Manifest, expected: Floats, scores: Floats, groups: Sequenc
 
 def _warnings(found: Scores, answers: Array, groups: Sequence[str]) -> Iterator[str]:
     rows = {label: scores["rows"] for label, scores in found.per_label.items() if "rows" in scores}
-    if silent := [label for label, given in zip(rows, answers.any(axis=0), strict=False) if rows[label] and not given]:
+    if silent := [label for label, given in zip(rows, answers.sum(axis=0), strict=False) if rows[label] and not given]:
         yield f"On these rows it never gives: {listed(silent)}."
     if unmeasured := [label for label, count in rows.items() if not count]:
         yield f"No row measures: {listed(unmeasured)}."

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import sparse
 from scipy.stats import norm
-from sklearn.metrics import roc_auc_score
 
 from hypersinh.arrays import Array, Floats
 
@@ -46,6 +45,7 @@ def label_measures(expected: Floats, answers: Array, ranking: Floats | None = No
     """
     truth, given = expected >= 0.5, answers >= 0.5
     right = (truth == given).all(axis=1)
+    ranks = None if ranking is None else np.unique(ranking, return_inverse=True)[1]
     matrices = [sparse.csr_array(marks.T) for marks in (truth, given, truth & given)]
 
     def measures(weights: Array) -> dict[str, float]:
@@ -61,8 +61,9 @@ def label_measures(expected: Floats, answers: Array, ranking: Floats | None = No
             "macro_f1": f1.sum() / max(np.count_nonzero(present), 1),
             "skill": skills.sum() / max(len(skills), 1),
         }
-        if ranking is not None and present.all():
-            summary["auc"] = roc_auc_score(truth[:, 1], ranking, sample_weight=weights)
+        if ranks is not None and present.all():
+            negatives, positives = (np.bincount(ranks, weights * marks) for marks in truth.T)
+            summary["auc"] = positives @ (negatives.cumsum() - negatives / 2) / present.prod()
         return summary
 
     return measures
