@@ -51,7 +51,7 @@ BLOCKS = efficientnet.DEFAULT_BLOCKS_ARGS[:1]
     "build",
     [
         lambda: efficientnet.EfficientNet(0.25, 0.25, 32, blocks_args=BLOCKS, **SMALL),
-        lambda: convnext.ConvNeXt([1, 0, 0, 1], [4] * 4, drop_path_rate=0.1, **SMALL),
+        lambda: convnext.ConvNeXt([1, 0, 0, 1], [12] * 4, drop_path_rate=0.1, **SMALL),
     ],
     ids=["EfficientNet", "ConvNeXt"],
 )
