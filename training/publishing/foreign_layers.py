@@ -36,7 +36,7 @@ APPLICATIONS = {
 
 def leaves(model: Any) -> list[Any]:
     """Layers and bare operations, from input to output, through any nested models."""
-    steps = model.layers if isinstance(model, keras.Sequential) else model.operations
+    steps = model.operations if isinstance(model, keras.Function) else model.layers
     return [leaf for step in steps for leaf in (leaves(step) if isinstance(step, keras.Model) else [step])]
 
 

@@ -2,10 +2,13 @@
 
 import logging
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
+from unittest.mock import patch
 
+import keras
 import numpy as np
 
 from hypersinh.arrays import Array
@@ -16,6 +19,7 @@ from hypersinh.store.manifest import CARD_FILE
 
 from ..console import say
 from .drafts import Draft
+from .foreign_layers import leaves
 from .promotion import name_lock, use_unless_faulty
 
 TOLERANCE = 1e-4
@@ -70,12 +74,22 @@ def export_onnx(network: Any, file: Path) -> None:
 
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
     network(np.zeros([size or 1 for size in network.input_shape], network.inputs[0].dtype))
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), _safe_optimisers(network):
         network.export(str(file), format="onnx", opset_version=OPSET, verbose=False)
     graph = onnx.load(file)
     _replace_erfc(graph.graph)
     onnx.helper.strip_doc_string(graph)
     onnx.save(graph, file)
+
+
+def _safe_optimisers(network: Any) -> AbstractContextManager[object]:
+    """tf2onnx changes the scores when it moves transposes past ConvNeXt's normalisation of channels."""
+    from tf2onnx.optimizer import _optimizers
+
+    if not any(isinstance(step, keras.layers.LayerNormalization) and len(step.axis) == 1 for step in leaves(network)):
+        return nullcontext()
+    kept = {name: optimiser for name, optimiser in _optimizers.items() if name != "optimize_transpose"}
+    return patch.dict(_optimizers, kept, clear=True)
 
 
 def _replace_erfc(graph: Any) -> None:
