@@ -1,7 +1,7 @@
 """`--recall`: thresholds that find a wanted share of a label's rows."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from hypersinh.store.manifest import Manifest, Task
 
 from ..console import say
 from ..data.targets import label_key, listed
-from ..scoring.scores import Scores
 
 
 def wanted_recalls(asked: list[str] | None, task: Task, labels: list[str]) -> dict[str, float]:
@@ -55,9 +54,3 @@ def recall_thresholds(
         needed = math.floor(float(ranked[max(rank, 1) - 1]) * 1e6) / 1e6
         thresholds[label] = min(needed, thresholds.get(label, 1))
     return thresholds
-
-
-def shortfalls(wanted: Mapping[str, float], scores: Scores) -> Iterator[str]:
-    for label, share in wanted.items():
-        if scores.per_label[label]["rows"] and (found := scores.per_label[label]["recall"]) < share:
-            yield f"Its recall of {label} is {found:.2f} on these rows, under the {share:g} that was asked for."

@@ -10,9 +10,9 @@ from hypersinh.store.manifest import EncoderFeatures, Manifest, PixelFeatures, W
 from ..console import markdown_table
 from ..fitting.calibration import label_thresholds, least_uncertain_level, uncertain_below
 from ..fitting.loop import History
-from ..fitting.recall import recall_thresholds, shortfalls
+from ..fitting.recall import recall_thresholds
 from ..scoring import plots
-from ..scoring.assessment import assess
+from ..scoring.assessment import assess, shortfalls
 from ..scoring.scores import Scores, decide
 
 SAMPLE_ROWS = 64

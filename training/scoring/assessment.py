@@ -1,7 +1,7 @@
 """A model's scores with what is needed to judge them: intervals, what a constant answer scores, and plain warnings."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -39,6 +39,12 @@ def assess(manifest: Manifest, expected: Floats, scores: Floats, groups: Sequenc
         warnings.insert(0, "This model shows no skill: on these rows it cannot be told from guessing.")
     majority = score(task, labels, expected, always, always).summary
     return replace(found, intervals=intervals, majority=majority, warnings=warnings)
+
+
+def shortfalls(wanted: Mapping[str, float], scores: Scores) -> Iterator[str]:
+    for label, share in wanted.items():
+        if scores.per_label[label]["rows"] and (found := scores.per_label[label]["recall"]) < share:
+            yield f"Its recall of {label} is {found:.2f} on these rows, under the {share:g} that was asked for."
 
 
 def _warnings(found: Scores, answers: Array, groups: Sequence[str]) -> Iterator[str]:
