@@ -91,7 +91,7 @@ def _product_dataset(data: PaperData, folder: Path, settings: Settings) -> Datas
     train, test = write(data.train, folder / "train"), write(data.test, folder / "test")
     if data.is_text:
         return text_dataset(train, TextOptions(test=test), Catalogue(settings))
-    return image_dataset(train, ImageOptions(test=test), folder)
+    return image_dataset(train, ImageOptions(features="pixels", test=test), folder)
 
 
 def _write_texts(rows: LabelledInputs, stem: Path) -> Path:

@@ -62,7 +62,9 @@ def rebuild(name: str, data: Path, settings: Settings) -> None:
 
 def fit_recipe(name: str, data: Path, folder: Path) -> tuple[Dataset, Fit]:
     recipe = RECIPES[name]
-    dataset = image_dataset(recipe.source.locate(data), ImageOptions(mirror=recipe.augmentation.mirror), folder)
+    dataset = image_dataset(
+        recipe.source.locate(data), ImageOptions(features="pixels", mirror=recipe.augmentation.mirror), folder
+    )
     dataset = replace(dataset, targets=replace(dataset.targets, labels=recipe.labels.split(",")))
     assert isinstance(dataset.features, PixelGrids)
     dataset.features.augmentation = recipe.augmentation
