@@ -106,7 +106,7 @@ def _propose(picture: Image.Image, scale: float, min_score: float = MIN_SCORE) -
     scan = np.pad(scan, [(0, -side % max(STRIDES)) for side in scan.shape])
     outputs = _network(DETECTOR_FILE)(scan[None, None].astype(np.float32))
     scores = np.exp(-np.logaddexp(0, -outputs[:2]).mean(axis=0))
-    grids = [(*np.indices(np.floor_divide(scan.shape, stride)), stride) for stride in STRIDES]
+    grids = [(*np.indices([side // stride for side in scan.shape]), stride) for stride in STRIDES]
     cells = np.hstack([np.reshape(np.broadcast_arrays(*grid), (3, -1)) for grid in grids])
 
     chosen = scores > min_score
