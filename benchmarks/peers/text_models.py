@@ -39,7 +39,7 @@ def distilbert():
 def bart():
     from transformers import pipeline
 
-    classify = pipeline("zero-shot-classification", BART, dtype="bfloat16", hypothesis_template="This is about {}.")
+    classify = pipeline("zero-shot-classification", BART, hypothesis_template="This is about {}.")
 
     def read(texts, labels, multi_label):
         rows = classify(texts, candidate_labels=labels, multi_label=multi_label, batch_size=len(labels))
