@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import regex
 
 from hypersinh.arrays import Array, Floats, Integers, Pixels
 from hypersinh.engines import Network
 from hypersinh.errors import BrokenModelError
-from hypersinh.inference.stages import bounded, flags_in_context, pooling_inputs
+from hypersinh.inference.stages import CLEAR, bounded, flags_in_context, pooling_inputs
 from hypersinh.preparers import Preparer, Rows, TextPreparer, VectorPreparer, batches
 from hypersinh.results import Prediction
 from hypersinh.store.folders import Version
@@ -47,6 +48,9 @@ class Model:
         assert isinstance(self.preparer, TextPreparer)
         inputs = self.preparer.rows(passages, "sentence")
         scores = self._run(inputs)
+        for column, terms in self._terms.items():
+            named = [row for row, sentence in enumerate(passages.sentences) if terms.search(sentence.text.lower())]
+            scores[named, column] = np.maximum(scores[named, column], CLEAR)
         if "context" in self.stages:
             flags = [self.manifest.labels.index(label) for label in self.manifest.flags]
             scores[:, flags] = flags_in_context(self.stages["context"], scores[:, flags], inputs, passages)
@@ -84,6 +88,11 @@ class Model:
             self.predictions(self.score_images([np.zeros(self.shape, np.uint8)]))
         if self.manifest.input == "face":
             faces.warm_up()
+
+    @cached_property
+    def _terms(self) -> dict[int, regex.Pattern[str]]:
+        by_column = {self.manifest.labels.index(label): terms for label, terms in self.manifest.terms.items()}
+        return {column: regex.compile(rf"\b(?:{'|'.join(terms)})") for column, terms in by_column.items()}
 
     @cached_property
     def _thresholds(self) -> list[float]:

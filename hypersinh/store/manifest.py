@@ -64,6 +64,8 @@ class Manifest(Record):
     """The score from which each label of a multilabel model is given. Other models have one for each `--recall`."""
     flags: dict[str, Score] = {}
     """The labels that are read first, each with the score from which it is `possible`."""
+    terms: dict[str, list[str]] = {}
+    """For a flag, regular expressions for the unmistakable words that always give it."""
     uncertain_below: Score = 0
     """A best score under this is marked uncertain."""
     scores: dict[str, float] = {}

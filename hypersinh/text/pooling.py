@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from hypersinh.arrays import Floats
 
 NEUTRAL = "neutral"
-UNREMARKABLE = (NEUTRAL, "other", "courtesy")
 SIDES = ("negative", "positive")
 MIXED = "mixed"
 MIXED_SHARE = 0.3
-NEUTRAL_DISCOUNT = 0.85
+DISCOUNTS = {NEUTRAL: 0.85, "other": 0.97, "courtesy": 0.97}
+"""How much less a sentence weighs in its text for having the label."""
 
 
 def pool_scores(scores: Floats, labels: Sequence[str], *, multilabel: bool) -> Floats:
@@ -25,7 +27,7 @@ def pool_scores(scores: Floats, labels: Sequence[str], *, multilabel: bool) -> F
 
 def sentence_weights(scores: Floats, labels: Sequence[str]) -> Floats:
     """Each sentence's share of the text. Neutral ones count little, so that fillers do not drown the rest."""
-    weights = 1 - NEUTRAL_DISCOUNT * scores[:, [label in UNREMARKABLE for label in labels]].sum(axis=1)
+    weights = 1 - scores @ np.array([DISCOUNTS.get(label, 0) for label in labels])
     shares: Floats = weights / weights.sum()
     return shares
 

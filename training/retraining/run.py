@@ -198,7 +198,7 @@ def _next_manifest(parent: Model, examples: Examples[Any], *, relabel: bool) -> 
         say(f"Correcting {parent.version} with {len(examples):,} rows.{news}")
     return Manifest(
         **old.model_dump(
-            include={"input", "preparation", "unit", "uncertain_below", "stages", "pooled_labels", "flags"}
+            include={"input", "preparation", "unit", "uncertain_below", "stages", "pooled_labels", "flags", "terms"}
         ),
         task=task,
         labels=labels,

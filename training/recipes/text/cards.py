@@ -34,7 +34,9 @@ SCORED_ON = {
 def describe(fitted: Fitted, with_relu: Fitted, corpus: Corpus, data: Path) -> Draft:
     name, manifest = fitted.model.version.name, fitted.model.manifest
     measures = Measures(corpus.side("check"), data)
-    columns = {"This model": measures.all_of(name, fitted.read), "With ReLU": measures.all_of(name, with_relu.read)}
+    without_terms = {"Without the terms": fitted.changed(terms={})} if manifest.terms else {}
+    variants = {"This model": fitted, **without_terms, "With ReLU": with_relu}
+    columns = {title: measures.all_of(name, variant.read) for title, variant in variants.items()}
     columns |= json.loads((NOTES / "peers.json").read_bytes()).get(name, {})
     figures = [[title, *(column.get(title, "") for column in columns.values())] for title in columns["This model"]]
     rows = measures.labelled(name) or [e for e in corpus.side("validation").examples if e.source == DIALOGUE]

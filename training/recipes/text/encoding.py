@@ -34,14 +34,15 @@ class Start:
         self.weights = read_weights(original)
         self.encoder = quantised(self.weights, Encoder(original), examples, folder / "start", threads)
 
-    def targets(self, examples: Sequence[Example]) -> Targets:
+    def scores(self, examples: Sequence[Example]) -> Floats:
+        """With NaN for the labels that these models lack."""
         vectors = self.encoder.vectors([example.text for example in examples])
         scores = np.full((len(examples), WIDTH), np.nan, np.float32)
         for head in self._store.names():
             version = self._store.find(head)
             columns = [COLUMN[head, label] for label in version.manifest().labels]
             scores[:, columns] = OnnxNetwork(version.folder / ONNX_FILE)(vectors)
-        return targets_for(examples, scores)
+        return scores
 
 
 def tuned_encoder(start: Start, corpus: Corpus, targets: Targets, folder: Path, threads: int) -> CachedEncoder:
@@ -51,7 +52,7 @@ def tuned_encoder(start: Start, corpus: Corpus, targets: Targets, folder: Path, 
         return CachedEncoder(tuned, threads)
     held_out = _sample(corpus.side("validation").examples, VALIDATION_SENTENCES)
     vectors: Floats = start.encoder.vectors([example.text for example in train])
-    heads = {head: fit_head(head, vectors, targets)[0] for head in LABELS}
+    heads = {head: fit_head(head, vectors, targets) for head in LABELS}
     say("Tuning the encoder.")
     weights = fine_tuning.fine_tune(
         start.weights,

@@ -19,7 +19,7 @@ from .targets import Targets, joint_loss
 from .transformer import EMPTY, ROW_TOKENS, SLOTS, Transformer, Weights, pack
 
 # A batch's size is in packed rows, each of about four sentences.
-CHOICES = Hyperparameters(weight_decay=0.01, learning_rate=1.5e-4, batch_size=20, epochs=3)
+CHOICES = Hyperparameters(weight_decay=0.01, learning_rate=1.5e-4, batch_size=20, epochs=2)
 ANCHOR_WEIGHT = 4.0
 """The cost of moving a mean vector from where it started. Without it, the encoder forgets what users' heads need."""
 

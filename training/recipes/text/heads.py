@@ -9,7 +9,7 @@ import numpy as np
 from hypersinh.activation import Tensor
 from hypersinh.arrays import Array, Floats
 
-from ...fitting.loop import History, compile_network, fit_epochs, seed_everything
+from ...fitting.loop import compile_network, fit_epochs, seed_everything
 from ...fitting.networks import vector_network
 from ...options import Hyperparameters
 from .labels import COLUMNS
@@ -18,16 +18,17 @@ from .targets import Targets, head_loss
 CHOICES = Hyperparameters(layers=1, units=256, dropout=0.2, weight_decay=0.05, batch_size=256, epochs=5)
 
 
-def fit_head(head: str, vectors: Floats, targets: Targets, choices: Hyperparameters = CHOICES) -> tuple[Any, History]:
+def fit_head(head: str, vectors: Floats, targets: Targets, choices: Hyperparameters = CHOICES) -> Any:
     """A network that gives the head's logits for a sentence alone."""
     values, trust = targets.values[:, COLUMNS[head]], targets.trust[:, COLUMNS[head]]
     seed_everything(choices.seed)
     network = vector_network(vectors.shape[1], values.shape[1], choices)
     own = Targets(values, trust, targets.frequency * trust.any(axis=1))
-    return network, fit_rows(network, head, vectors, own, choices)
+    fit_rows(network, head, vectors, own, choices)
+    return network
 
 
-def fit_rows(network: Any, head: str, inputs: Floats, targets: Targets, choices: Hyperparameters) -> History:
+def fit_rows(network: Any, head: str, inputs: Floats, targets: Targets, choices: Hyperparameters) -> None:
     expected, labels = np.hstack([targets.values, targets.trust]), targets.values.shape[1]
     steps = math.ceil(targets.frequency.sum() / choices.batch_size)
 
@@ -39,4 +40,4 @@ def fit_rows(network: Any, head: str, inputs: Floats, targets: Targets, choices:
             yield inputs[rows], expected[rows]
 
     compile_network(network, loss, choices, steps)
-    return fit_epochs(network, batches, steps, None, choices)
+    fit_epochs(network, batches, steps, None, choices)

@@ -21,16 +21,20 @@ from hypersinh.text.sentences import split_sentences
 
 from ...console import say
 from ...fitting.calibration import fit_scale, label_thresholds, uncertain_below, with_output
-from ...fitting.loop import History
 from ...options import Activation
 from . import heads, stages
 from .documents import DIALOGUE, GOEMOTIONS, WRITTEN, Corpus, Document, Example
 from .labels import FLAGS, LABELS, POSSIBLE_TARGET, TASKS
 from .measures import expected_of, scores_of
-from .targets import Targets
+from .targets import head_targets
+from .terms import TERMS
 
-PLAIN_FROM = {"self-harm": 0.5, "abuse": 0.5, "harm-to-others": 0.5}
+PLAIN_FROM = {"self-harm": 0.45, "abuse": 0.45, "harm-to-others": 0.45}
+"""Where recall of real validation texts has levelled off, and before precision falls."""
 POSSIBLE_FROM = {"self-harm": 0.3, "abuse": 0.3, "harm-to-others": 0.3}
+HEAD_CHOICES = heads.CHOICES._replace(learning_rate=0.002, batch_size=512, epochs=4)
+TALK_SHIFTS = {"reflection": 2.5, "advice": 1.25}
+"""In logits. Real ones are vaguer than the written examples, as AnnoMI's odd-numbered transcripts show."""
 POOLED_COMMENTS = 12_000  # of GoEmotions', whose sentences have to be encoded a second time
 
 
@@ -41,26 +45,29 @@ class Fitted:
     """The Keras networks by file stem: `model` and the stages."""
     samples: dict[str, Floats]
     """Inputs for each of them."""
-    history: History
 
     def read(self, texts: Sequence[str]) -> list[Prediction]:
         """As the analyser would."""
         name = self.model.version.name
         return [result.predictions[name] for result in Reading(_passages(tuple(texts)), {name: self.model}).results]
 
+    def changed(self, **fields: Any) -> "Fitted":
+        return replace(self, model=replace(self.model, manifest=self.model.manifest.model_copy(update=fields)))
+
 
 class Fitter:
     """The heads are fitted on the quantised encoder, whose vectors are the ones that they will meet."""
 
-    def __init__(self, corpus: Corpus, targets: Targets, encoder: Encoder, checksum: str) -> None:
+    def __init__(self, corpus: Corpus, starting: Floats, encoder: Encoder, checksum: str) -> None:
         self._train, self._validation = corpus.side("train"), corpus.side("validation")
-        self._targets, self._encoder = targets, encoder
+        self._starting, self._encoder = starting, encoder
         self._preparer = VectorPreparer(EncoderFeatures(encoder=checksum), encoder)
 
     def fit(self, name: str, activation: Activation) -> Fitted:
         say(f"Fitting {name} with {activation}.")
-        choices = heads.CHOICES._replace(activation=activation)
-        network, history = heads.fit_head(name, self._vectors, self._targets, choices)
+        choices = HEAD_CHOICES._replace(activation=activation)
+        targets = head_targets(name, self._train.examples, self._starting)
+        network = heads.fit_head(name, self._vectors, targets, choices)
         head = with_output(network, TASKS[name], *self._scale(name, network))
         networks, samples = {"model": head}, {"model": self._vectors}
         if TASKS[name] == "multilabel":
@@ -81,10 +88,11 @@ class Fitter:
             pooled_labels=len(LABELS[name]) if runs else 0,
             thresholds=dict.fromkeys(LABELS[name], 0.4) | (PLAIN_FROM if name == "topic" else {}) if runs else {},
             flags={flag: POSSIBLE_FROM[flag] for flag in FLAGS} if name == "topic" else {},
+            terms=TERMS if name == "topic" else {},
             training={key: value for key, value in choices._asdict().items() if value is not None},
         )
         model = Model(Version(name, "user", 0, Path()), manifest, lambda x: np.array(head(x)), self._preparer, runs)
-        return self._with_thresholds(Fitted(model, networks, samples, history))
+        return self._with_thresholds(Fitted(model, networks, samples))
 
     @cached_property
     def _vectors(self) -> Floats:
@@ -97,13 +105,14 @@ class Fitter:
         longer = [document for document in map(_as_document, comments) if len(document.sentences) > 1]
         return [*self._train.documents, *longer[:POOLED_COMMENTS]]
 
-    def _scale(self, name: str, network: Any) -> tuple[float, float]:
+    def _scale(self, name: str, network: Any) -> tuple[float, Floats]:
         """Labels that are given side by side are calibrated by their thresholds."""
         if TASKS[name] == "multilabel":
-            return 1, 0
+            return 1, np.zeros(len(LABELS[name]), np.float32)
         examples = [e for e in self._validation.examples if np.isfinite(expected_of([e], name)).all()]
         logits = np.asarray(network(self._encoder.vectors([example.text for example in examples])))
-        return fit_scale(logits, expected_of(examples, name), TASKS[name])
+        scale, _ = fit_scale(logits, expected_of(examples, name), TASKS[name])
+        return scale, scale * np.array([TALK_SHIFTS.get(label, 0) for label in LABELS[name]], np.float32)
 
     def _held_out(self, name: str) -> Sequence[Document | Example]:
         """Topics take their thresholds from whole real texts, in the mix that they were drawn in."""
@@ -123,7 +132,7 @@ class Fitter:
         if manifest.thresholds:
             chosen = dict(zip(manifest.labels, label_thresholds(scores, expected).tolist(), strict=True))
             changes["thresholds"] = chosen | {flag: PLAIN_FROM[flag] for flag in manifest.flags}
-        return replace(fitted, model=replace(fitted.model, manifest=manifest.model_copy(update=changes)))
+        return fitted.changed(**changes)
 
 
 def _as_document(example: Example) -> Document:

@@ -15,6 +15,7 @@ from .documents import CORPUS, read_corpus
 from .encoding import Start, tuned_encoder
 from .labels import LABELS
 from .models import Fitter
+from .targets import targets_for
 
 
 def rebuild(name: str, data: Path, settings: Settings) -> None:
@@ -30,8 +31,8 @@ def build(data: Path, labels: Path, folder: Path, store: Store, threads: int) ->
     corpus = read_corpus(data, labels)
     train = corpus.side("train").examples
     start = Start(FIRST_MODELS.locate(data), train, folder, threads)
-    targets = start.targets(train)
-    encoder = tuned_encoder(start, corpus, targets, folder, threads)
-    fitter = Fitter(corpus, targets, encoder, store.keep_encoder(encoder.folder))
+    starting = start.scores(train)
+    encoder = tuned_encoder(start, corpus, targets_for(train, starting), folder, threads)
+    fitter = Fitter(corpus, starting, encoder, store.keep_encoder(encoder.folder))
     drafts = {name: describe(fitter.fit(name, "hyper-sinh"), fitter.fit(name, "relu"), corpus, data) for name in LABELS}
     return [publish(store, name, draft) for name, draft in drafts.items()]

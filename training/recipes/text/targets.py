@@ -58,6 +58,24 @@ def targets_for(examples: Sequence[Example], starting: Floats | None = None) -> 
     return Targets(values, trust.astype(np.float32), frequency)
 
 
+def head_targets(head: str, examples: Sequence[Example], starting: Floats) -> Targets:
+    """Each head takes its own mix of the examples, chosen on validation rows."""
+    values, trust, frequency = targets_for(examples, None if head == "emotion" else starting)
+    sources, parts = np.array([(example.source, example.part) for example in examples]).T
+    if head == "sentiment":  # the starting model learnt negation from a large teacher, which labels alone would undo
+        known = np.isfinite(starting)
+        values = np.where(known, np.where(trust, (values + starting) / 2, starting), values)
+        trust, frequency = np.maximum(trust, known), np.where(sources == WRITTEN, 1.5, 0.4)
+    elif head == "emotion":  # only GoEmotions has every label often
+        frequency = np.where(sources == GOEMOTIONS, 1.2, 0.25 * frequency)
+    elif head == "talk":  # nearly every sentence of a post is `other`, which would drown the rest
+        is_other = values[:, COLUMN["talk", "other"]] == 1
+        frequency = np.where(
+            parts == "counsellor", 4, np.where(sources == DIALOGUE, 1, 0.5) * np.where(is_other, 0.1, 1)
+        )
+    return Targets(values, trust, frequency)
+
+
 def head_loss(head: str, values: Tensor, trust: Tensor, logits: Tensor) -> Tensor:
     """Cross-entropy, summed over the labels that were asked."""
     if TASKS[head] == "multiclass":
