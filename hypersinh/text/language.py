@@ -10,6 +10,7 @@ GUESSING_WORDS = 2  # "Ugh" and "Gotcha" are like no English that the detector k
 
 _ENGLISH = {"en", "sco", "un"}  # Scots takes in English dialect, and "un" is "unknown"
 _NOT_WORDS = regex.compile(r"[^\pL\pM']+")
+_SPOKEN_WORD = regex.compile(r"\b[b-df-hj-np-tv-xz]*+\w+")  # with a vowel, which "mh-hmm" lacks
 _OTHER_SCRIPT = regex.compile(r"[^\p{Latin}' ]")
 
 
@@ -18,7 +19,7 @@ def is_english(text: str, *, guess: bool = False) -> bool:
     words = _NOT_WORDS.sub(" ", normalise(text))
     if len(_OTHER_SCRIPT.findall(words)) > len(words.strip()) / 2:
         return False
-    if len(set(words.split())) < (GUESSING_WORDS if guess else TELLING_WORDS):
+    if len(set(_SPOKEN_WORD.findall(words))) < (GUESSING_WORDS if guess else TELLING_WORDS):
         return True
     _, _, languages = pycld2.detect(words, isPlainText=True, bestEffort=guess)
     return languages[0][1] in _ENGLISH

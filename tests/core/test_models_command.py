@@ -19,7 +19,7 @@ def test_list_marks_live_and_broken_versions(cli, publish, models_dir):
         ["mood", "user:2", "broken"],
         ["mood", "user:3", "text", "multiclass", "3", "accuracy", "1.000"],
     ]
-    assert rows(listing, "topic")[0][1:3] == ["shipped:1", "live"]
+    assert rows(listing, "topic")[0][1:3] == ["shipped:2", "live"]
     assert "mood user:2: model.keras is missing or fails its checksum" in listing.stdout
     assert str(models_dir) in listing.stdout
 
@@ -39,13 +39,13 @@ def test_show_prints_the_card(cli, publish):
 
 def test_use_rolls_back_to_the_shipped_version(cli, publish, models_dir):
     publish("mood", "sentiment")
-    assert cli("models", "use", "sentiment", "shipped").stdout == "sentiment shipped:1 is live.\n"
+    assert cli("models", "use", "sentiment", "shipped").stdout == "sentiment shipped:2 is live.\n"
     assert Store(models_dir).live("sentiment").source == "shipped"
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["show", "nope"], "There is no model 'nope'"), (["use", "topic", "9"], "Its versions are: shipped:1")],
+    [(["show", "nope"], "There is no model 'nope'"), (["use", "topic", "9"], "Its versions are: shipped:2")],
 )
 def test_a_mistake_is_one_line(cli, arguments, message):
     result = cli("models", *arguments)

@@ -29,7 +29,7 @@ from .measures import expected_of, scores_of
 from .targets import head_targets
 from .terms import TERMS
 
-PLAIN_FROM = {"self-harm": 0.45, "abuse": 0.45, "harm-to-others": 0.45}
+PLAIN_FROM = {"self-harm": 0.45, "abuse": 0.5, "harm-to-others": 0.5}
 """Where recall of real validation texts has levelled off, and before precision falls."""
 POSSIBLE_FROM = {"self-harm": 0.3, "abuse": 0.3, "harm-to-others": 0.3}
 HEAD_CHOICES = heads.CHOICES._replace(learning_rate=0.002, batch_size=512, epochs=4)
