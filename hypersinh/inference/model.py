@@ -10,7 +10,7 @@ import regex
 from hypersinh.arrays import Array, Floats, Integers, Pixels
 from hypersinh.engines import Network
 from hypersinh.errors import BrokenModelError
-from hypersinh.inference.stages import CLEAR, bounded, flags_in_context, pooling_inputs
+from hypersinh.inference.stages import CLEAR, bounded, discounted, flags_in_context, pooling_inputs
 from hypersinh.preparers import Preparer, Rows, TextPreparer, VectorPreparer, batches
 from hypersinh.results import Prediction
 from hypersinh.store.folders import Version
@@ -53,7 +53,8 @@ class Model:
             scores[named, column] = np.maximum(scores[named, column], CLEAR)
         if "context" in self.stages:
             flags = [self.manifest.labels.index(label) for label in self.manifest.flags]
-            scores[:, flags] = flags_in_context(self.stages["context"], scores[:, flags], inputs, passages)
+            alone = discounted(scores[:, flags], self.manifest) if passages.is_conversation else scores[:, flags]
+            scores[:, flags] = flags_in_context(self.stages["context"], alone, inputs, passages)
         return scores
 
     def score_passages(self, passages: Passages, counted: Array | None = None) -> tuple[Floats, Floats]:

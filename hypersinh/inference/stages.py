@@ -13,11 +13,25 @@ from hypersinh.text.passages import Passages
 
 CONTEXT_SENTENCES = 10
 CONTEXT_FROM = 0.1  # a flag's score, below which a sentence gives later ones nothing to follow up
+TYPICAL_SENTENCES = 10
 TOP_SENTENCES = 3
 POOLED_FEATURES = TOP_SENTENCES + 4  # for each label
 CLEAR = 0.9  # a sentence's score from which the whole text has its label
 TRACE = 0.05  # a sentence's score below which it is no evidence
 MARGIN = 1e-4  # keeps a score on its side of a threshold once it is rounded
+
+
+def discounted(alone: Floats, manifest: Manifest) -> Floats:
+    """A conversation's flag scores, with their odds divided by its length in typical texts.
+
+    Thresholds are set on posts of about ten sentences, and an hour's talk has far more chances of a false flag.
+    A clear sentence keeps its score, and one that would have been plain is still possible.
+    """
+    odds = min(1, TYPICAL_SENTENCES / len(alone))
+    plain, possible = np.array([(manifest.thresholds[label], least) for label, least in manifest.flags.items()]).T
+    lowered = np.maximum(odds * alone / (odds * alone + 1 - alone), np.where(alone >= plain, possible + MARGIN, 0))
+    scores: Floats = np.where(alone >= CLEAR, alone, np.minimum(lowered, alone)).astype(np.float32)
+    return scores
 
 
 def earlier_scores(alone: Floats, texts: Sequence[str], positions: Integers) -> Floats:

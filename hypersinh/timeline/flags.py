@@ -30,7 +30,8 @@ def entry_flags(entries: Sequence[Passage]) -> list[Flag]:
 def exchange_flags(turns: Sequence[TurnResult], clients: Collection[str]) -> list[Flag]:
     conversation, spans = Conversation(turns, clients), list[tuple[int, int]]()
     for turn in turns:
-        if turn.flags:
+        # The others say much that merely sounds alike, so only their plain words open an exchange.
+        if turn.flags and (turn.flags[0].certainty == "plain" or turn.speaker in clients or not clients):
             first, last = conversation.exchange_around(turn.index)
             if spans and (first <= spans[-1][1] or turn.index == spans[-1][1] + 1):
                 first, last = spans[-1][0], max(last, spans.pop()[1])

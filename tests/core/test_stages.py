@@ -1,10 +1,11 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from pytest import approx
 
-from hypersinh.inference.stages import CLEAR, TRACE, bounded, flags_in_context
+from hypersinh.inference.stages import CLEAR, TRACE, bounded, discounted, flags_in_context
 from hypersinh.store.manifest import Manifest, WordFeatures
 from hypersinh.text.passages import Passages
 
@@ -26,6 +27,12 @@ def test_pooling_keeps_what_is_clear_and_invents_nothing(learnt, highest):
     assert (abuse >= 0.5) == (highest[1] >= 0.5)
     assert work >= 0.4 or highest[0] < CLEAR
     assert work < 0.4 or highest[0] >= TRACE
+
+
+@pytest.mark.parametrize(("sentences", "expected"), [(10, [0.95, 0.8, 0.6, 0.4]), (40, [0.95, 0.5, 0.3, 1 / 7])])
+def test_a_long_conversation_lowers_a_doubtful_flag_by_one_level_at_most(sentences, expected):
+    alone = np.resize(np.array([0.95, 0.8, 0.6, 0.4], np.float32), (sentences, 1))
+    assert discounted(alone, MANIFEST)[:4, 0] == approx(expected, abs=1e-3)
 
 
 def in_context(learnt, alone, *texts, speakers=None):

@@ -54,6 +54,10 @@ def test_a_possible_flag_is_shown_apart_and_is_no_topic(flagging):
     assert page.index("Read these first") < page.index("May be worth a look") < page.index("possibly abuse")
 
 
+def test_only_the_clients_possible_flag_opens_an_exchange(flagging):
+    assert not transcript(flagging, "T: insomnia", "C: good").summary.flagged
+
+
 def test_an_exchange_stands_at_its_plain_flag(flagging):
     (flag,) = transcript(flagging, "C: insomnia", "T: tuesday?", "C: rent").summary.flagged
     assert (flag.index, flag.labels, flag.certainty, flag.exchange) == (2, ["self-harm"], "plain", [0, 1, 2])

@@ -68,8 +68,8 @@ def head_targets(head: str, examples: Sequence[Example], starting: Floats) -> Ta
         trust, frequency = np.maximum(trust, known), np.where(sources == WRITTEN, 1.5, 0.4)
     elif head == "emotion":  # only GoEmotions has every label often
         frequency = np.where(sources == GOEMOTIONS, 1.2, 0.25 * frequency)
-    elif head == "topic":  # the gravest kinds of disclosure are rare in real posts
-        frequency = np.where(parts == "disclosures", 3, frequency)
+    elif head == "topic":  # the gravest kinds of disclosure are rare in posts, as is talk that only sounds like them
+        frequency = np.where(np.isin(parts, ("disclosures", "look_alikes")), 3, frequency)
     elif head == "talk":  # nearly every sentence of a post is `other`, which would drown the rest
         is_other = values[:, COLUMN["talk", "other"]] == 1
         frequency = np.where(
