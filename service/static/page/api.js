@@ -7,9 +7,9 @@ export const limits = { bytes: Number(maxBytes), frames: Number(maxFrames), mega
 
 /** A fault that can be put to the user as it is. */
 export class Problem extends Error {
-  constructor(message, field) {
+  constructor(message, { field, status } = {}) {
     super(message);
-    this.field = field;
+    Object.assign(this, { field, status });
   }
 }
 
@@ -29,15 +29,17 @@ export async function call(path, { json, body, signal } = {}) {
   }
   const problem = await reply.json().catch(() => ({}));
   const detail = problem.detail ?? `The service answered with error ${reply.status}.`;
-  throw new Problem(detail.replace(/^(file|text|image) /, "The $1 "), problem.field);
+  throw new Problem(detail.replace(/^(file|text|image) /, "The $1 "), { field: problem.field, status: reply.status });
 }
 
 /** The models that are on, by name. */
-export async function listModels() {
-  if (!models) {
-    const listed = await (await call("v1/models")).json();
-    models = new Map(listed.models.map((model) => [model.name, model]));
-  }
+export function listModels() {
+  models ??= call("v1/models")
+    .then(async (reply) => new Map((await reply.json()).models.map((model) => [model.name, model])))
+    .catch((error) => {
+      models = undefined;
+      throw error;
+    });
   return models;
 }
 

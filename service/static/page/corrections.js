@@ -1,96 +1,75 @@
-// Corrections to a sentence's labels, held in memory until they are downloaded as a training table for each model.
+// The dialog for one sentence: correct its labels, or quote it in the note.
 
 import { listModels } from "./api.js";
-import { ask, byId, choice, download, element } from "./dom.js";
+import { ask, byId, choice, element, rove } from "./dom.js";
+import { changesIn, isAt, placeOf, withChange, without, withQuotation } from "./edits.js";
+import { showProblem } from "./jobs.js";
+import { on, revise } from "./workspace.js";
 
 const dialog = byId("correct-dialog");
-const SIDES = ["negative", "positive"];
+const same = (labels, others) => labels.length === others.length && labels.every((label) => others.includes(label));
+const listed = (labels) => labels.join(", ") || "none";
 
-/** By model, then by sentence: its full set of labels. */
-const tables = new Map();
-const unsaved = new Set();
-
-export function makeCorrectable(report, onFailure) {
+on("read", (work) => {
+  const { report, input } = work;
   for (const sentence of report.querySelectorAll(".sentence[data-labels]")) sentence.setAttribute("role", "button");
+  for (const sentence of report.querySelectorAll(".sentence[data-corrected]")) {
+    const own = changesIn(input).filter((change) => change.field === "corrections" && isAt(change, placeOf(sentence.id)));
+    sentence.dataset.corrected = own.map(({ value }) => `${value.model}: ${listed(value.labels)}`).join(" · ");
+  }
   const open = (event) => {
     const sentence = event.target.closest(".sentence[data-labels]");
     const pressed = event.type === "click" ? getSelection().isCollapsed : ["Enter", " "].includes(event.key);
     if (!sentence || !pressed) return;
     event.preventDefault();
-    correct(report, sentence).catch(onFailure);
+    correct(work, sentence).catch(showProblem);
   };
   report.addEventListener("click", open);
   report.addEventListener("keydown", open);
-}
+});
 
-export function showCorrections(report) {
-  for (const sentence of tables.size ? report.querySelectorAll(".sentence[data-labels]") : []) {
-    const text = cellOf(sentence);
-    const corrected = [...tables.values()].some((rows) => rows.has(text));
-    if (!corrected && !("corrected" in sentence.dataset)) continue;
-    sentence.toggleAttribute("data-corrected", corrected);
-    const labels = labelsOf(sentence);
-    for (const side of SIDES) sentence.classList.toggle(side, labels.sentiment?.[0] === side);
-    sentence.title = Object.values(labels).flat().join(", ");
-  }
-}
-
-/** The renderer gives a sentence that a spreadsheet would run as a formula a safe spelling. */
-const cellOf = (sentence) => sentence.dataset.cell ?? sentence.textContent;
-
-function labelsOf(sentence) {
-  const read = Object.entries(JSON.parse(sentence.dataset.labels));
-  return Object.fromEntries(read.map(([name, labels]) => [name, tables.get(name)?.get(cellOf(sentence)) ?? labels]));
-}
-
-async function correct(report, sentence) {
+async function correct(work, sentence) {
   const models = await listModels();
-  const current = Object.entries(labelsOf(sentence)).filter(([name]) => models.has(name));
+  const place = placeOf(sentence.id);
+  const current = Object.entries(JSON.parse(sentence.dataset.labels)).filter(([name]) => models.has(name));
+  const form = dialog.querySelector("form");
+  const { quote } = form.elements;
+  const wasQuoted = changesIn(work.input).some((change) => change.field === "added" && isAt(change, place));
+  quote.checked = wasQuoted;
+  quote.parentElement.hidden = !work.report.querySelector(".sheet");
   dialog.querySelector("blockquote").textContent = sentence.textContent;
   byId("label-sets").replaceChildren(...current.map(([name, labels]) => labelSet(models.get(name), labels)));
 
-  if (await ask(dialog)) {
-    const form = new FormData(dialog.querySelector("form"));
-    const read = JSON.parse(sentence.dataset.labels);
-    for (const [name] of current) keep(name, cellOf(sentence), form.getAll(name), read[name]);
-    showCorrections(report);
-    showDownloads();
-  }
+  const answer = await ask(dialog);
   dialog.querySelector("blockquote").textContent = "";
+  if (!answer) return;
+  let { input } = work;
+  for (const [model, shown] of current) {
+    const labels = new FormData(form).getAll(`model-${model}`);
+    if (!same(labels, shown)) input = withCorrection(input, sentence, { ...place, model, labels }, shown);
+  }
+  if (quote.checked !== wasQuoted) input = withQuotation(input, quote.checked && "added", place, sentence.textContent);
+  if (input !== work.input) revise(work, input, (report) => report.querySelector(`#${sentence.id}`));
 }
 
+/** One closed row for each model, and one stop for the Tab key within it. */
 function labelSet({ name, task, labels }, chosen) {
+  const title = name[0].toUpperCase() + name.slice(1);
   const type = task === "multilabel" ? "checkbox" : "radio";
-  const choices = element("div", {}, ...labels.map((label) => choice(type, name, label, chosen.includes(label))));
-  return element("fieldset", {}, element("legend", {}, name[0].toUpperCase() + name.slice(1)), choices);
+  const choices = element("div", {}, ...labels.map((label) => choice(type, `model-${name}`, label, chosen.includes(label))));
+  if (type === "checkbox") rove([...choices.querySelectorAll("input")]);
+  const now = element("span", {}, listed(chosen));
+  const onchange = () => (now.textContent = listed([...choices.querySelectorAll(":checked")].map((box) => box.value)));
+  const summary = element("summary", {}, element("b", {}, title), " ", now);
+  return element("details", { name: "labels" }, summary, element("fieldset", { ariaLabel: title, onchange }, choices));
 }
 
-function keep(name, text, labels, read) {
-  const rows = tables.get(name) ?? tables.set(name, new Map()).get(name);
-  const same = (other) => labels.length === other.length && labels.every((label) => other.includes(label));
-  if (!same(rows.get(text) ?? read)) unsaved.add(name);
-  if (same(read)) rows.delete(text);
-  else rows.set(text, labels);
-  if (!rows.size) unsaved.delete(name);
+/** Going back to the model's own labels is no correction. */
+function withCorrection(input, sentence, value, shown) {
+  const isEarlier = (change) => change.value.model === value.model && isAt(change, value);
+  const read = changesIn(input).find(isEarlier)?.read ?? shown;
+  const rest = without(input, isEarlier);
+  // The renderer gives a sentence that a spreadsheet would run as a formula a safe spelling.
+  const [words, cell] = [sentence.textContent, sentence.dataset.cell ?? sentence.textContent];
+  return same(value.labels, read) ? rest : withChange(rest, { field: "corrections", value, words, cell, read });
 }
-
-function showDownloads() {
-  const dock = byId("corrections");
-  const buttons = [...tables]
-    .filter(([, rows]) => rows.size)
-    .map(([name, rows]) => element("button", { onclick: () => save(name) }, `${name} (${rows.size})`));
-  dock.replaceChildren(dock.firstElementChild, ...buttons);
-  dock.hidden = !buttons.length;
-}
-
-function save(name) {
-  const quoted = (cell) => `"${cell.replaceAll('"', '""')}"`;
-  const rows = [...tables.get(name)].map(([text, labels]) => `${quoted(text)},${quoted(labels.join("|"))}`);
-  // The byte-order mark tells Excel that this is UTF-8.
-  download(`${name}-corrections.csv`, "text/csv", `\ufeff${["text,label", ...rows].join("\r\n")}\r\n`);
-  unsaved.delete(name);
-}
-
-addEventListener("beforeunload", (event) => {
-  if (unsaved.size) event.preventDefault();
-});

@@ -27,8 +27,28 @@ export function ask(dialog) {
   });
 }
 
-export function download(name, type, content) {
-  const href = URL.createObjectURL(new Blob([content], { type }));
+/** Resolves with `yes`, with `other` if that choice is offered and taken, or with nothing. */
+export function confirmed(title, words, yes, other) {
+  const dialog = byId("confirm-dialog");
+  for (const [part, text] of Object.entries({ h2: title, ".hint": words, "[value=yes]": yes, "[value=other]": other })) {
+    Object.assign(dialog.querySelector(part), { textContent: text || "", hidden: !text });
+  }
+  return ask(dialog);
+}
+
+/** A small button within a report. */
+export const action = (words, onclick) => element("button", { className: "action", onclick }, words);
+
+export function onChosen(input, take) {
+  input.addEventListener("change", () => {
+    const files = [...input.files];
+    input.value = "";
+    if (files.length) take(files);
+  });
+}
+
+export function download(name, blob) {
+  const href = URL.createObjectURL(blob);
   element("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 10_000);
 }

@@ -6,7 +6,7 @@ import { byId } from "./dom.js";
 const bar = document.querySelector("progress");
 let running;
 
-/** `work` gets `{ signal, progress(words, share) }`. Starting another job cancels it. */
+/** `work` gets `{ signal, progress(words, share), finish() }`. Starting another job cancels it. */
 export async function runJob(work) {
   cancelJob();
   const controller = (running = new AbortController());
@@ -18,7 +18,7 @@ export async function runJob(work) {
     else bar.value = share;
   };
   try {
-    await work({ signal: controller.signal, progress });
+    await work({ signal: controller.signal, progress, finish: () => showBusy(false) });
   } catch (error) {
     if (!controller.signal.aborted) showProblem(error);
   } finally {
@@ -26,16 +26,22 @@ export async function runJob(work) {
   }
 }
 
-export function cancelJob() {
+export const isBusy = () => !byId("progress").hidden;
+
+function cancelJob() {
   running?.abort();
   showBusy(false);
-  byId("problem").hidden = true;
+  hideProblem();
+}
+
+export function hideProblem() {
+  Object.assign(byId("problem"), { hidden: true, textContent: "" });
 }
 
 export function showProblem(error) {
   const known = error instanceof Problem;
   if (!known) console.error(error);
-  byId("problem").textContent = known ? error.message : "Something went wrong on this page. Reload it, and try again.";
+  byId("problem").textContent = known ? error.message : "Something went wrong on this page. Save your work, then reload it.";
   byId("problem").hidden = false;
   byId("problem").scrollIntoView({ block: "nearest" });
 }
@@ -43,6 +49,8 @@ export function showProblem(error) {
 function showBusy(busy) {
   byId("progress").hidden = !busy;
   byId("result").setAttribute("aria-busy", busy);
+  // An edit made now would cancel the job, and be made to a report that is about to be replaced.
+  byId("result").inert = byId("dock").inert = busy;
 }
 
 byId("cancel").addEventListener("click", cancelJob);

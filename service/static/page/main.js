@@ -1,134 +1,102 @@
-// Wires the page together: any tab takes any file, and the report opens on the tab of its kind.
+// Takes what the user gives: any tab takes any file, and the report opens on the tab of its kind.
 
 import { call, listModels, Problem } from "./api.js";
-import { makeCorrectable, showCorrections } from "./corrections.js";
-import { byId, choice, download, rove } from "./dom.js";
-import { cancelJob, runJob, showProblem } from "./jobs.js";
-import { forgetOrigin, makeNavigable } from "./navigation.js";
-import { askHowToRead } from "./reading.js";
-import { sampleRecording } from "./recording.js";
-import { bytesLeftBeside, fetchReport, isPhoto } from "./requests.js";
+import "./changes.js";
+import "./clients.js";
+import "./corrections.js";
+import { byId, onChosen, rove } from "./dom.js";
+import "./editing.js";
+import { isBusy, showProblem } from "./jobs.js";
+import { takeRecording } from "./moments.js";
+import { forgetPlaces, makeNavigable } from "./navigation.js";
+import { fetchReport, isPhoto } from "./requests.js";
+import { partsOf } from "./sessions.js";
+import "./tools.js";
+import { clear, confirmReplacing, isEdited, isOwn, keep, on, run, selectedTab, selectTab, tabOf, tabs, workOn } from "./workspace.js";
 
-const tabs = [...document.querySelectorAll("[role=tab]")];
-// These move into each report's heading, so they are not always in the document.
-const [tools, fictional, clients, addRecording] = ["tools", "fictional", "clients", "add-recording"].map(byId);
-const [confirmClient, changeReading] = ["confirm-client", "change-reading"].map(byId);
+const box = byId("text");
 
-/** By tab: `{ input, html, report }`. Nothing outlives the page. */
-const results = new Map();
-let kind = "transcript";
-let canReadFaces = true;
+/** Whether the box holds words that the user put there. */
+const isTyped = () => Boolean(box.value.trim()) && !(workOn("text")?.input.isExample && !isOutOfDate());
+const isOutOfDate = () => Boolean(workOn("text")) && workOn("text").input.text !== box.value;
 
-function selectTab(chosen) {
-  cancelJob();
-  showTab(chosen);
-}
-
-function showTab(chosen) {
-  kind = chosen;
-  for (const tab of tabs) {
-    const selected = tab.dataset.kind === kind;
-    tab.setAttribute("aria-selected", selected);
-    tab.tabIndex = selected ? 0 : -1;
-    byId(`panel-${tab.dataset.kind}`).hidden = !selected;
-  }
-  showResult();
-}
-
-function showResult() {
-  const { input, report } = results.get(kind) ?? {};
-  document.body.classList.toggle("has-report", Boolean(report));
-  byId("result").replaceChildren(report ?? "");
-  forgetOrigin();
-  if (!report) return;
-  report.querySelector(".report-head").append(tools, fictional);
-  changeReading.remove();
-  report.querySelector("#how-read .card-head")?.append(changeReading);
-  tools.hidden = false;
-  fictional.hidden = !input.isExample;
-  addRecording.hidden = !canReadFaces || !report.querySelector("[data-start]");
-  addRecording.textContent = input.recording ? "Change the recording" : "Add the recording";
-  showClients(report.querySelector("#speakers"));
-  showCorrections(report);
-}
-
-function showClients(speakers) {
-  clients.hidden = !speakers;
-  const guessed = speakers?.dataset.guessed === "true";
-  clients.querySelector("legend").textContent = guessed ? "Who is the client? Check this guess:" : "The client:";
-  const boxes = [...(speakers?.children ?? [])].map(({ dataset }) =>
-    choice("checkbox", "client", dataset.speaker, dataset.client === "true"),
-  );
-  clients.querySelector("div").replaceChildren(...boxes, confirmClient);
-  confirmClient.hidden = !guessed || !clients.querySelector(":checked");
-}
-
-async function analyse(given, job) {
-  const { html, input } = await fetchReport(given, job);
-  job.signal.throwIfAborted();
-  const report = document.adoptNode(new DOMParser().parseFromString(html, "text/html").querySelector(".report"));
-  // On the Text tab, a file of words with no names or dates is a text.
-  const layout = JSON.parse(report.querySelector("#how-read")?.dataset.readAs ?? "{}").layout;
-  if (kind === "text" && layout === "plain") {
-    byId("text").value = [...report.querySelectorAll(".passage .words")].map((words) => words.textContent).join("\n");
-    return analyse(readText(), job);
-  }
-  makeNavigable(report);
-  makeCorrectable(report, showProblem);
-  if (results.get(kind)?.input.file === input.file) results.delete(kind); // it is now read as another kind
-  results.set(report.dataset.kind, { input, html, report });
-  showTab(report.dataset.kind);
-  report.querySelector("h2").focus({ preventScroll: true });
-}
-
-/** An earlier report goes at once, so that it can never be taken for this input's. */
 function start(prepare) {
-  results.delete(kind);
-  showResult();
-  runJob(async (job) => analyse(await prepare(job), job));
-}
-
-function readText(isExample = false) {
-  if (!byId("text").value.trim()) throw new Problem("Paste or type some text first.");
-  return { text: byId("text").value, isExample };
-}
-
-async function readFile(file, isExample = false) {
-  if (kind !== "text" || !isExample) return { file, isExample, isPhoto: isPhoto(file) };
-  byId("text").value = await file.text();
-  return readText(isExample);
-}
-
-function takeFiles([file, ...more]) {
-  if (!file) return;
-  if (more.length) showProblem(new Problem("Add one file at a time."));
-  else if (file.type.startsWith("video/") && results.has(kind)) takeRecording(file);
-  else start(() => readFile(file));
-}
-
-function takeRecording(video) {
-  runJob(async (job) => {
-    const { input, report } = results.get(kind) ?? {};
-    if (!report || addRecording.hidden) {
-      throw new Problem(
-        canReadFaces ? "A recording goes with a transcript that has times. Add that first." : "This service reads no faces.",
-      );
+  run(async (job) => {
+    try {
+      const work = await settle(await read(await prepare(job), job), job);
+      if (!work) return;
+      if (work.kind === "text" && !work.input.isTyped) box.value = work.input.text;
+      forgetPlaces();
+      keep(work, job);
+    } catch (error) {
+      if (error instanceof Problem && workOn()) error.message += " The report below is the earlier one.";
+      throw error;
     }
-    const spans = [...report.querySelectorAll("[data-start]")].map(({ dataset }) => [+dataset.start, +dataset.end]);
-    const recording = await sampleRecording(video, spans, bytesLeftBeside(input.file), job);
-    if (!recording) return;
-    await analyse({ ...input, recording }, job);
-    byId("moments")?.scrollIntoView({ block: "nearest" });
   });
 }
 
-function onChosen(input, take) {
-  input.addEventListener("change", () => {
-    const files = [...input.files];
-    input.value = "";
-    if (files.length) take(files);
-  });
+async function read(input, job) {
+  const work = await fetchReport(input, job);
+  const { report } = work;
+  if ("looksLikeInbox" in report.dataset) return fetchReport({ ...work.input, isInbox: true }, job);
+  // On the Text tab, a file of words with no names or dates is a text.
+  const { layout } = JSON.parse(report.querySelector("#how-read")?.dataset.readAs ?? "{}");
+  if (job.tab !== "text" || layout !== "plain") return work;
+  return fetchReport(asText([...report.querySelectorAll(".passage .words")].map((words) => words.textContent).join("\n")), job);
 }
+
+/** Resolves with the work to show, or with nothing if the user would rather keep what is there. */
+async function settle(work, job) {
+  const tab = tabOf(work);
+  const earlier = workOn(tab);
+  const losesText = () => (earlier && isEdited(earlier.input)) || (!work.input.isTyped && isTyped());
+  if (!(tab === "text" ? losesText() : isOwn(earlier))) return work;
+  const parts = [earlier, work].map(partsOf);
+  const canJoin = parts.every(Boolean) && (tab === "transcript" || !isOwn(workOn("transcript")));
+  const answer = await confirmReplacing(tab, canJoin && "Same client: see them together");
+  if (answer !== "other") return answer ? work : undefined;
+  const whole = earlier.within?.work ?? earlier;
+  return fetchReport({ parts: parts.flat(), lines: whole.kind === "case" ? whole.input.lines : "" }, job);
+}
+
+/** A text box has only one kind of line end. */
+const asText = (text) => ({ text: text.replace(/\r\n?/g, "\n") });
+
+function readText() {
+  if (!box.value.trim()) showProblem(new Problem("Paste or type some text first."));
+  else if (workOn("text") && !isOutOfDate()) workOn("text").report.querySelector("h2").focus();
+  else start(() => ({ text: box.value, isTyped: true }));
+}
+
+const asFile = (file, tab) => ({ file, isPhoto: isPhoto(file), isInbox: tab === "inbox" });
+
+function takeFiles([...files]) {
+  const [file] = files;
+  if (!file) return;
+  if (files.length === 1 && file.type.startsWith("video/") && workOn()) takeRecording(file);
+  else if (files.length === 1) start(({ tab }) => asFile(file, tab));
+  else if (selectedTab() === "inbox" || files.every(isPhoto)) showProblem(new Problem("Add one inbox or photo at a time."));
+  else start(() => ({ parts: files.map((each) => ({ file: each })) }));
+}
+
+async function fetchExample(path, { signal, tab }) {
+  const blob = await (await call(path, { signal })).blob();
+  const file = new File([blob], path.split("/").at(-1), { type: blob.type });
+  return { ...(tab === "text" ? asText(await file.text()) : asFile(file, tab)), isExample: true };
+}
+
+const outOfDate = byId("out-of-date");
+function markOutOfDate() {
+  const report = workOn("text")?.report;
+  report?.classList.toggle("out-of-date", isOutOfDate());
+  if (isOutOfDate()) report.querySelector(".report-head").after(outOfDate);
+  else outOfDate.remove();
+  outOfDate.hidden = false;
+}
+
+on("read", ({ report }) => makeNavigable(report));
+on("shown", markOutOfDate);
+box.addEventListener("input", markOutOfDate);
 
 rove(tabs, (tab) => selectTab(tab.dataset.kind));
 for (const tab of tabs) tab.addEventListener("click", () => selectTab(tab.dataset.kind));
@@ -139,17 +107,11 @@ for (const panel of document.querySelectorAll(".drop")) {
   onChosen(input, takeFiles);
 }
 for (const button of document.querySelectorAll("[data-example]")) {
-  const path = button.dataset.example;
-  button.addEventListener("click", () =>
-    start(async ({ signal }) => {
-      const blob = await (await call(path, { signal })).blob();
-      return readFile(new File([blob], path, { type: blob.type }), true);
-    }),
-  );
+  button.addEventListener("click", () => start((job) => fetchExample(button.dataset.example, job)));
 }
-byId("read-text").addEventListener("click", () => start(() => readText()));
-byId("text").addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) start(() => readText());
+byId("read-text").addEventListener("click", readText);
+box.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) readText();
 });
 
 for (const type of ["dragover", "dragleave", "drop"]) {
@@ -157,48 +119,17 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault(); // or the browser would open the file in place of this page
     document.body.classList.toggle("dragging", type === "dragover");
-    if (type === "drop") takeFiles(event.dataTransfer.files);
+    if (type === "drop" && !document.querySelector("dialog[open]")) takeFiles(event.dataTransfer.files);
   });
 }
 
-function chooseClients(event) {
-  const names = [...clients.querySelectorAll(":checked")].map((box) => box.value);
-  // The stills were taken while the earlier client spoke, so they go unless she is only confirmed.
-  const { input: earlier } = results.get(kind);
-  const input = { ...earlier, clients: names, recording: event.type === "click" ? earlier.recording : undefined };
-  if (names.length) runJob((job) => analyse(input, job));
-  else clients.querySelector("legend").textContent = "Choose at least one speaker as the client:";
-}
-
-clients.addEventListener("change", chooseClients);
-confirmClient.addEventListener("click", chooseClients);
-changeReading.addEventListener("click", async () => {
-  const { input, report } = results.get(kind);
-  const how = await askHowToRead(report, input.how);
-  // The speakers may now be others, so the client is guessed again.
-  if (how) runJob((job) => analyse({ ...input, how, clients: [], recording: undefined }, job));
+addEventListener("beforeunload", (event) => {
+  if (isBusy() || isTyped() || tabs.some((tab) => isOwn(workOn(tab.dataset.kind)))) event.preventDefault();
 });
-const recordingInput = byId("recording");
-addRecording.addEventListener("click", () => recordingInput.click());
-onChosen(recordingInput, ([video]) => takeRecording(video));
-byId("save").addEventListener("click", () => download(`${kind}-report.html`, "text/html", results.get(kind).html));
-byId("print").addEventListener("click", () => print());
-byId("clear").addEventListener("click", () => {
-  results.delete(kind);
-  if (kind === "text") byId("text").value = "";
-  selectTab(kind);
-  byId(`tab-${kind}`).focus();
-});
-
 // The browser may keep a page that it leaves, to show it again on "Back".
-addEventListener("pagehide", () => {
-  results.clear();
-  byId("text").value = "";
-  selectTab(kind);
-});
+addEventListener("pagehide", () => tabs.forEach((tab) => clear(tab.dataset.kind)));
 
 listModels().then((models) => {
-  canReadFaces = models.has("expression") && models.has("sentiment");
   const readsText = [...models.values()].some((model) => model.input === "text");
   const readsPhotos = models.has(document.body.dataset.imageModel);
   for (const tab of tabs) tab.hidden = tab.dataset.kind === "photo" ? !readsPhotos : !readsText;

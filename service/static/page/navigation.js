@@ -1,17 +1,19 @@
-// Leads from a point, a quotation or a label to its words, and back. The address and the history stay as they are.
+// Leads from a point, a quotation or a label to its words, and back. The browser's history holds only a count of steps.
 
 import { byId, rove } from "./dom.js";
 
 const back = byId("back");
-let origin;
+/** For each step in the history, a function that returns to where the user was. */
+let returns = [];
+let depth = history.state?.depth ?? 0;
 
 export function makeNavigable(report) {
-  for (const group of report.querySelectorAll(".plot, .lane, .passage")) {
-    rove([...group.querySelectorAll(".point, .sentence, a.chip")]);
+  for (const group of report.querySelectorAll(".plot, .lane, .stretches, .passage")) {
+    rove([...group.querySelectorAll(".point, .stretch, .sentence, a.chip")]);
   }
   report.addEventListener("click", (event) => {
     const link = event.target.closest("a[href^='#']");
-    if (!link) return;
+    if (!link || event.defaultPrevented) return;
     event.preventDefault();
     follow(report, link);
   });
@@ -20,22 +22,48 @@ export function makeNavigable(report) {
   }
 }
 
-export function forgetOrigin() {
+/** Adds a step to the history, from which Back calls `comeBack`. */
+export function leave(comeBack) {
+  returns[depth] = comeBack;
+  history.pushState({ depth: ++depth }, "");
+  back.hidden = false;
+}
+
+export function forgetPlaces() {
+  returns = [];
   back.hidden = true;
-  origin = undefined;
+}
+
+/** Opens whatever hides a node: a closed section, or the choice between the note and the report. */
+export function reveal(node) {
+  node.closest(".report").classList.toggle("as-note", Boolean(node.closest(".sheet")));
+  for (let part = node.closest("details"); part; part = part.parentElement.closest("details")) part.open = true;
+}
+
+export function showSource(report, target, behind = []) {
+  reveal(target);
+  mark(report, "visited", [target, ...behind]);
+  const { top, bottom } = target.getBoundingClientRect();
+  if (top < 0 || bottom > innerHeight) target.scrollIntoView({ block: "start" });
+  if (!target.hasAttribute("tabindex")) target.tabIndex = -1;
+  target.focus({ preventScroll: true });
 }
 
 function follow(report, link) {
   const target = byId(link.getAttribute("href").slice(1));
-  const { top, bottom } = target.getBoundingClientRect();
-  mark(report, "visited", [target, ...evidence(link)]);
-  if (top < 0 || bottom > innerHeight) {
-    target.scrollIntoView({ block: "start" });
-    origin = link;
-    back.hidden = false;
-  }
-  if (!target.hasAttribute("tabindex")) target.tabIndex = -1;
-  target.focus({ preventScroll: true });
+  if (link.matches(".stretch")) return target.scrollIntoView({ block: "nearest", inline: "start" });
+  const top = scrollY;
+  leave(() => {
+    // An edit since then has drawn the report again, without this link.
+    if (link.isConnected) reveal(link);
+    scrollTo(0, top);
+    link.focus({ preventScroll: true });
+  });
+  // A label leads to each of its sentences in turn.
+  const behind = evidence(link);
+  const step = Number(link.dataset.step ?? 0);
+  link.dataset.step = step + 1;
+  showSource(report, behind[step % behind.length] ?? target, behind);
 }
 
 function evidence(node) {
@@ -47,13 +75,14 @@ function mark(report, name, nodes) {
   for (const node of nodes) node.classList.add(name);
 }
 
-function goBack() {
-  origin?.scrollIntoView({ block: "center" });
-  origin?.focus({ preventScroll: true });
-  forgetOrigin();
-}
-
-back.addEventListener("click", goBack);
+history.scrollRestoration = "manual";
+addEventListener("popstate", ({ state }) => {
+  const undone = returns.slice(state?.depth ?? 0, depth).reverse();
+  depth = state?.depth ?? 0;
+  back.hidden = !returns[depth - 1];
+  undone.forEach((comeBack) => comeBack());
+});
+back.addEventListener("click", () => history.back());
 addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && !document.querySelector("dialog[open]")) goBack();
+  if (event.key === "Escape" && !back.hidden && !document.querySelector("dialog[open]")) history.back();
 });

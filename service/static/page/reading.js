@@ -2,19 +2,19 @@
 
 import { ask, byId, choice, element } from "./dom.js";
 
-const KINDS = { transcript: "A transcript or a chat", journal: "One person’s journal" };
+const KINDS = { transcript: "A transcript or a chat", journal: "One person’s journal", inbox: "Many people’s messages" };
 const ORDERS = { "day-first": "Day first: 03/04 is 3 April", "month-first": "Month first: 03/04 is March 4" };
 const COLUMNS = { speaker: "Speakers are in", date: "Dates are in", time: "Times are in" };
 
 /** Resolves with the API's options for reading the file, or with nothing if the user cancelled. */
-export async function askHowToRead(report, earlier = {}) {
+export async function askHowToRead(report, earlier = {}, isInbox = false, canBeInbox = true) {
   const { dataset } = report.querySelector("#how-read");
   const readAs = JSON.parse(dataset.readAs);
   const speakers = [...report.querySelectorAll("[data-speaker]")].map((item) => item.dataset.speaker);
   const dialog = byId("reading-dialog");
   const fields = byId("reading-fields");
   fields.replaceChildren(
-    select("It is", "kind", Object.entries(KINDS), readAs.kind),
+    select("It is", "kind", Object.entries(KINDS).filter(([kind]) => canBeInbox || kind !== "inbox"), isInbox ? "inbox" : readAs.kind),
     ...(readAs.layouts.length > 1 ? [layoutField(readAs, JSON.parse(dataset.layouts))] : []),
     ...(readAs.date_order ? [select("Order of dates", "date_order", Object.entries(ORDERS), readAs.date_order)] : []),
     ...(readAs.columns ? columnFields(readAs.columns) : []),

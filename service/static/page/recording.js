@@ -1,7 +1,7 @@
 // Takes small stills of the client from a recording. The video itself never leaves the browser.
 
 import { call, limits, Problem } from "./api.js";
-import { ask, byId, element } from "./dom.js";
+import { ask, byId, confirmed, element } from "./dom.js";
 
 const PREVIEWS = 5;
 const PREVIEW_SIDE = 960; // pixels
@@ -9,6 +9,7 @@ const FACE_WIDTH = 110; // pixels: enough for the detector, and more than the mo
 const CROP_FACES = 2.6; // the side of a crop, in face widths
 const SECONDS_APART = 3;
 const MOST_PER_TURN = 5;
+const LEAST_COVERED = 0.8; // of the time until the client last speaks
 const MOST_FRAMES = 600; // more would take minutes, and add little
 
 /** Resolves with a request's `frames` and `client_face`, or with nothing if the user cancels. */
@@ -19,6 +20,7 @@ export async function sampleRecording(file, spans, bytesLeft, job) {
     await open(video);
     const times = momentsIn(spans).filter((time) => time < video.duration);
     if (!times.length) throw new Problem("The recording ends before the client speaks. Is it of this session?");
+    if (!(await isLongEnough(video, spans))) return undefined;
 
     job.progress("Looking for faces");
     const view = await chooseView(video, times, job);
@@ -49,6 +51,13 @@ async function open(video) {
   if (!video.videoWidth) throw new Problem("That recording has no picture that this browser can show.");
   // A video that a browser recorded does not state its length until it is played to the end.
   if (video.duration === Infinity) await seek(video, Number.MAX_SAFE_INTEGER);
+}
+
+async function isLongEnough({ duration }, spans) {
+  const last = Math.max(...spans.map(([start]) => start));
+  const length = (seconds) => (seconds < 120 ? `${Math.round(seconds)} seconds` : `${Math.round(seconds / 60)} minutes`);
+  const words = `It lasts ${length(duration)}, and the client still speaks after ${length(last)}. Is it of this session?`;
+  return duration >= LEAST_COVERED * last || confirmed("This recording is too short", words, "Use it for the start");
 }
 
 function momentsIn(spans) {
@@ -86,7 +95,8 @@ async function chooseView(video, times, job) {
   }
   if (!best.faces.length) throw new Problem("No face could be found in the recording while the client speaks.");
 
-  const picked = best.faces.length > 1 ? await pickFace(best) : best.faces[0];
+  // Even a lone face may be the counsellor's, when the client's camera is off.
+  const picked = await pickFace(best);
   if (!picked) return undefined;
   const [x, y, faceWidth, faceHeight] = picked.box.map((value) => value / whole.scale);
   const scale = Math.min(1, FACE_WIDTH / faceWidth);
@@ -104,8 +114,10 @@ async function pickFace({ canvas, faces }) {
     return button;
   });
   byId("faces").replaceChildren(canvas, ...buttons);
+  byId("face-title").textContent = faces.length > 1 ? "Which face is the client’s?" : "Is this the client? If so, choose the face.";
   const answer = await ask(byId("face-dialog"));
   byId("faces").replaceChildren();
+  if (answer === "none") throw new Problem("The recording was not compared, since it does not show the client’s face.");
   return answer ? fromLeft[answer] : undefined;
 }
 

@@ -3,6 +3,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.processes import Server
+
 PATIENCE = 120_000  # milliseconds; it only ends a hang
 expect.set_options(timeout=PATIENCE)
 
@@ -39,3 +41,17 @@ def visit(browser):
 @pytest.fixture
 def page(visit, server):
     return visit(server)
+
+
+@pytest.fixture(scope="session")
+def known_server(practice, tmp_path_factory):
+    only = ",".join(practice["only"])
+    started = Server(tmp_path_factory.mktemp("server") / "log", "--only", only, models_dir=practice["models_dir"])
+    yield started
+    started.stop()
+
+
+@pytest.fixture
+def known_page(visit, known_server):
+    """The page of a service whose every reading is known."""
+    return visit(known_server)

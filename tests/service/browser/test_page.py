@@ -1,43 +1,7 @@
-import csv
-import io
-import json
-
 from playwright.sync_api import expect
 
-from hypersinh.training.data.examples import read_texts
-from tests.support.tiny_models import ROOT, picture
-
-EXAMPLES = ROOT / "service/static/examples"
-DROP = """([name, text]) => {
-  const dataTransfer = new DataTransfer();
-  dataTransfer.items.add(new File([text], name));
-  document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-}"""
-# The example photo for 20 seconds, in which the left face smiles and the right one is sad; then its mirror image.
-VIDEO = ROOT / "tests/service/browser/two_faces.webm"
-
-
-def press(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).click()
-
-
-def choose(page, button, name, content, kind="application/octet-stream"):
-    with page.expect_file_chooser() as chooser:
-        press(page, button)
-    chooser.value.set_files({"name": name, "mimeType": kind, "buffer": content})
-
-
-def read_text(page, text):
-    press(page, "Text", "tab")
-    page.get_by_label("The text to read").fill(text)
-    press(page, "Read it")
-
-
-def downloaded(page, button, folder):
-    with page.expect_download() as download:
-        press(page, button)
-    download.value.save_as(path := folder / download.value.suggested_filename)
-    return path
+from tests.support.page import EXAMPLES, choose, drop, press, read_text, saved
+from tests.support.tiny_models import picture
 
 
 def test_each_tab_has_an_example(page):
@@ -53,6 +17,10 @@ def test_each_tab_has_an_example(page):
         expect(page.locator(f".report {part}").first).to_be_visible()
         expect(page.get_by_text("This example is fictional")).to_be_visible()
     expect(page.locator(".face")).to_have_count(2)
+    expect(page.locator(".report .faces img")).to_have_count(2)
+    press(page, "Inbox", "tab")
+    press(page, "Try an example")
+    expect(page.locator(".message")).to_have_count(8)
 
 
 def test_pasted_text_is_highlighted_and_stays_text(page):
@@ -90,7 +58,7 @@ def test_the_keyboard_leads_from_a_point_to_its_words_and_back(page):
 
 
 def test_the_guess_can_be_changed_and_the_saved_file_is_the_commands(page, cli, tiny_models_dir, tmp_path):
-    page.evaluate(DROP, ["session.vtt", (EXAMPLES / "session.vtt").read_text()])
+    drop(page, {"session.vtt": (EXAMPLES / "session.vtt").read_text()})
     expect(page.locator(".facts")).to_contain_text("client: Maya Lindqvist (a guess)")
     page.get_by_label("Maya Lindqvist", exact=True).uncheck()
     page.get_by_label("Ruth Okafor", exact=True).check()
@@ -104,15 +72,15 @@ def test_the_guess_can_be_changed_and_the_saved_file_is_the_commands(page, cli, 
         tmp_path / "command.html",
         models_dir=tiny_models_dir,
     )
-    saved = downloaded(page, "Save", tmp_path)
-    assert saved.read_bytes() == (tmp_path / "command.html").read_bytes()
+    file = saved(page, "The full report", tmp_path)
+    assert file.read_bytes() == (tmp_path / "command.html").read_bytes()
 
     page.emulate_media(media="print")
     expect(page.locator("button:visible")).to_have_count(0)
     expect(page.get_by_role("heading", name="Read these first")).to_be_visible()
 
     alone = page.context.new_page()
-    alone.goto(saved.as_uri())
+    alone.goto(file.as_uri())
     expect(alone.locator(".card").first).to_have_css("border-radius", "14px")
     alone.locator(".plot .point").last.click()
     expect(alone.locator(".passage:target")).to_be_in_viewport()
@@ -133,52 +101,6 @@ def test_ambiguous_dates_are_asked_about(page):
     expect(page.locator(".facts")).to_have_text("2 entries · 3 Apr 2026 to 5 Apr 2026")
 
 
-def test_corrections_download_as_training_tables(page, tmp_path):
-    first, second = '=Well, the "rent" is awful…', "I can't sleep at night."
-    read_text(page, f"{first}\n{second}")
-    for sentence, topics in ((first, ["grief", "money"]), (second, [])):
-        page.get_by_role("button", name=sentence).press("Enter")
-        page.get_by_role("group", name="Sentiment").get_by_label("positive").check()
-        for box in page.get_by_role("group", name="Topic").locator(":checked").element_handles():
-            box.uncheck()
-        for topic in topics:
-            page.get_by_role("group", name="Topic").get_by_label(topic).check()
-        press(page, "Keep these labels")
-    expect(page.locator(".sentence.positive[data-corrected]")).to_have_count(2)
-    expect(page.locator("#corrections button")).to_have_text(["sentiment (2)", "topic (2)"])
-
-    topics = downloaded(page, "topic (2)", tmp_path)
-    rows = list(csv.reader(io.StringIO(topics.read_text("utf-8-sig"))))
-    assert rows == [["text", "label"], [f"'{first}", "grief|money"], [second, ""]]
-    assert read_texts(topics).labels == ["grief|money", ""]
-    assert read_texts(downloaded(page, "sentiment (2)", tmp_path)).labels == ["positive", "positive"]
-
-
-def test_a_recording_is_sampled_in_the_browser(visit, serve):
-    page, video = visit(serve(max_frames=4)), VIDEO.read_bytes()
-    said = "I feel utterly miserable and hopeless."
-    turns = [{"speaker": "Client", "text": said, "start": start, "end": start + 15} for start in (2, 22)]
-    choose(page, "Choose a file", "session.json", json.dumps(turns).encode())
-
-    choose(page, "Add the recording", "broken.mp4", b"not a video", "video/mp4")
-    expect(page.locator("#problem")).to_contain_text("cannot play that recording")
-
-    page.evaluate(
-        "() => { const send = fetch; window.sent = []; fetch = (to, how) => (sent.push(how.body), send(to, how)) }"
-    )
-    choose(page, "Add the recording", "session.webm", video, "video/webm")
-    press(page, "Face 1")
-    expect(page.locator("#moments .theme a")).to_have_attribute("href", "#p-0")
-    expect(page.locator("#moments")).to_contain_text("4 frames")
-    expect(page.locator("#moments")).to_contain_text("words read as negative, while the expression reads as happiness")
-    assert page.evaluate("[...sent.at(-1).keys()]") == ["file", "frames", "client_face"]
-    assert all(body.startswith('{"image":"data:image/jpeg') for body in page.evaluate("sent.slice(0, -1)"))
-
-    choose(page, "Change the recording", "session.webm", video, "video/webm")
-    press(page, "Face 2")
-    expect(page.locator("#moments .theme a")).to_have_attribute("href", "#p-1")
-
-
 def test_a_topic_only_service_with_a_key_and_a_small_limit(visit, serve):
     server = serve("--only", "topic", api_key="right", max_body_bytes=2**16)
     page = visit(server)
@@ -187,7 +109,7 @@ def test_a_topic_only_service_with_a_key_and_a_small_limit(visit, serve):
     expect(page.get_by_text("That key was not accepted.")).to_be_visible()
     page.get_by_label("Key", exact=True).fill("right")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("tab")).to_have_text(["Transcript", "Journal", "Text"])
+    expect(page.get_by_role("tab")).to_have_text(["Transcript", "Journal", "Text", "Inbox"])
 
     press(page, "Try an example")
     expect(page.get_by_role("heading", name="Main topics")).to_be_visible()
@@ -195,8 +117,7 @@ def test_a_topic_only_service_with_a_key_and_a_small_limit(visit, serve):
     expect(page.get_by_role("button", name="Add the recording")).to_be_hidden()
 
     choose(page, "Choose a file", "long.txt", b"Client: words\n" * 10_000)
-    expect(page.locator("#problem")).to_have_text("The file is 0.134 MB, and the service takes up to 0.0625 MB.")
-    expect(page.locator(".report")).to_have_count(0)
+    expect(page.locator("#problem")).to_contain_text("The file is 0.134 MB, and the service takes up to 0.0625 MB.")
     choose(page, "Choose a file", "notes.csv", b"a,b\n1,2")
     expect(page.locator("#problem")).to_contain_text("No column of this table holds anyone's words")
     server.stop()
@@ -220,7 +141,7 @@ def test_any_file_opens_on_its_own_tab_and_can_be_read_another_way(page):
         "15/03/2026,Jo P,I slept a bit better.,no",
     ]
     press(page, "Photo", "tab")
-    page.evaluate(DROP, ["a.csv", "\n".join([*rows, "16/03/2026,Ruth,How are you now?,yes"])])
+    drop(page, {"a.csv": "\n".join([*rows, "16/03/2026,Ruth,How are you now?,yes"])})
     expect(page.get_by_role("tab", name="Transcript")).to_have_attribute("aria-selected", "true")
     press(page, "Change")
     page.get_by_role("combobox", name="Jo P", exact=True).select_option(label="The same person as Jo")
@@ -238,7 +159,7 @@ def test_any_file_opens_on_its_own_tab_and_can_be_read_another_way(page):
 
 def test_a_flag_in_text_that_was_set_aside_is_shown(page):
     press(page, "Text", "tab")
-    page.evaluate(DROP, ["a.txt", "?? March\nI am going to kill myself tonight.\n14 March 2026\nWent for a walk."])
+    drop(page, {"a.txt": "?? March\nI am going to kill myself tonight.\n14 March 2026\nWent for a walk."})
     expect(page.get_by_role("region", name="Flagged in the text that was set aside")).to_contain_text("kill myself")
     expect(page.locator(".note").last).to_contain_text("Line 1 looks like a date but cannot be read")
 
