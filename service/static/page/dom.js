@@ -16,6 +16,8 @@ export function choice(type, name, value, checked) {
 export function ask(dialog) {
   const answered = new AbortController();
   dialog.showModal();
+  // Not autofocus, which a browser also tries when the page loads.
+  dialog.querySelector("[data-first]")?.focus();
   // Not the close event: it comes a frame later, when a quick user may have opened the dialog again.
   return new Promise((resolve) => {
     const answer = (event) => {
