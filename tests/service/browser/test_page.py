@@ -24,9 +24,11 @@ def test_each_tab_has_an_example(page):
 
 
 def test_pasted_text_is_highlighted_and_stays_text(page):
-    read_text(page, "😞 I feel hopeless and miserable. <img src=x onerror=alert(1)>\nToday was wonderful.")
+    read_text(
+        page, "😞 I feel hopeless and miserable. <img src=x onerror=alert(1)>\nI am so happy with how my day went."
+    )
     expect(page.locator(".words .negative").first).to_have_text("😞 I feel hopeless and miserable.")
-    expect(page.locator(".words .positive").last).to_have_text("Today was wonderful.")
+    expect(page.locator(".words .positive").last).to_have_text("I am so happy with how my day went.")
     expect(page.locator(".words")).to_contain_text("<img src=x onerror=alert(1)>")
     styles = page.locator(".key .sentence").evaluate_all("all => all.map(s => getComputedStyle(s).textDecorationStyle)")
     assert styles == ["dotted", "solid"]
