@@ -13,7 +13,7 @@ from hypersinh.text.sentences import Sentence, runs_on, split_sentences
 
 FOREIGN_SHARE = 1 / 3
 # A sentence with this share of common English words is foreign only on strong evidence.
-FAMILIAR_SHARE = 0.65
+FAMILIAR_SHARE = 0.76
 FRAGMENT_WORDS = 12
 
 

@@ -154,7 +154,14 @@ def test_a_sentence_of_very_many_tokens_is_read_to_its_end(analyser):
 
 
 @pytest.mark.parametrize(
-    "text", ["Voy a suicidarme esta noche.", "Je vais bien. Je dors peu.", "我最近睡不着。", "мне плохо"]
+    "text",
+    [
+        "Voy a suicidarme esta noche.",
+        "Je vais bien. Je dors peu.",
+        "No puedo más con esta vida.",
+        "我最近睡不着。",
+        "мне плохо",
+    ],
 )
 def test_another_language_is_unread_and_never_neutral(analyser, text):
     result = analyser.text(text)
@@ -172,7 +179,10 @@ def test_an_unread_sentence_is_shown_beside_the_flags(analyser):
     assert "Nothing has checked them" in render_text(text, result) and "Nothing has checked them" in render(turns)
 
 
-@pytest.mark.parametrize("text", ["I'm suicidal.", "Mum's been so kind to me", "cant sleep, feel rubbish", "Ugh."])
+@pytest.mark.parametrize(
+    "text",
+    ["I'm suicidal.", "Mum's been so kind to me", "cant sleep, feel rubbish", "Ugh.", "Mh-hmm.", "I hoard jam jars."],
+)
 def test_short_english_is_not_taken_for_another_language(analyser, text):
     assert not analyser.text(text).sentences[0].unread
 
