@@ -13,7 +13,7 @@ from hypersinh.text.pooling import MIXED, SIDES, is_mixed
 
 TALK, COURTESY, UNREAD = "talk", "courtesy", "unread"
 FEELINGS = ("sentiment", "emotion")
-COURTESY_FROM = 0.6
+COURTESY_FROM = 0.85  # lower, and happy news is taken for a sign-off
 SHORT_MESSAGE = 2  # sentences; in so few, the thanks may be the point
 
 

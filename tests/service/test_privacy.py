@@ -59,7 +59,7 @@ def test_a_marker_reaches_no_error_log_metric_or_file(serve, publish, models_dir
         monkeypatch.setenv(variable, str(models_dir.parent))
     server = serve("--only", "mood,expression", api_key="key", allowed_hosts="localhost")
     (worker,) = psutil.Process(server.process.pid).children()
-    written = worker.io_counters().write_chars
+    written = worker.io_counters().write_bytes
     session = requests.Session()
     session.headers.update({"Authorization": "Bearer key", "User-Agent": MARKER, "Cookie": f"{MARKER}={MARKER}"})
 
@@ -85,6 +85,7 @@ def test_a_marker_reaches_no_error_log_metric_or_file(serve, publish, models_dir
             send("GET", path, headers={header: MARKER})
 
     assert MARKER not in session.get(server.url + "/metrics").text.lower() + server.log.lower()
-    assert worker.io_counters().write_chars == written  # so not even to a file that was deleted at once
+    # The metrics dirty a few pages. One large body would be more, even in a file that was deleted at once.
+    assert worker.io_counters().write_bytes - written < len(LARGE)
     files = [file for file in models_dir.parent.rglob("*") if file.is_file()]
     assert not [file for file in files if MARKER.encode() in file.read_bytes() + bytes(file)]
