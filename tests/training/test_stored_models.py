@@ -1,7 +1,8 @@
-"""Models that release 0.1.0 stored must open for ever, so never write `format_1/` again.
+"""Stored models must open for ever, so never write `format_1/` or `format_2/` again.
 
-That release trained one of each kind of preparation on `tests/support/training_data.py`, with a tiny random encoder,
-and gave the answers in `scores.json`. Only the cards' pictures were removed.
+Release 0.1.0 trained one of each kind of preparation on `tests/support/training_data.py`, with a tiny random encoder,
+and gave the answers in `scores.json`. Only the cards' pictures were removed. Format 2 has an image model, and a tiny
+`topic` with flags and stages, less its example tables. Their manifests have a checksum and no `provenance`.
 """
 
 import json
@@ -11,12 +12,14 @@ from pathlib import Path
 import pytest
 
 from hypersinh import Analyser
+from hypersinh.store.folders import Store
 from hypersinh.training import train_image, train_text
 from tests.support.tiny_models import picture
 from tests.support.training_data import COLOURS, text_rows, write_folders, write_table
 
 STORED = Path(__file__).parent / "format_1"
 RECORDED = json.loads((STORED / "scores.json").read_text())
+SECOND = STORED.with_name("format_2")
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +40,17 @@ def test_it_gives_the_recorded_scores(kind, engine):
     tolerance = 0.02 if kind == "encoder" else 1e-4  # 8-bit arithmetic differs between processors
     for value, scores in RECORDED[kind].items():
         assert read(kind, value, engine=engine).scores == pytest.approx(scores, abs=tolerance)
+
+
+@pytest.mark.parametrize("engine", ["onnx", "keras"])
+def test_format_2_gives_the_recorded_scores(engine, tmp_path):
+    folder = shutil.copytree(SECOND, tmp_path / "second")
+    for name, recorded in json.loads((SECOND / "scores.json").read_text()).items():
+        assert Store(folder).live(name).manifest().provenance is None
+        for value, scores in recorded.items():
+            answer = read(name, value, engine=engine, models_dir=folder)
+            assert answer.source == "user"
+            assert answer.scores == pytest.approx(scores, abs=0.02 if name == "topic" else 1e-4)
 
 
 @pytest.mark.parametrize("kind", ["words", "encoder"])
