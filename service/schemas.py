@@ -11,7 +11,7 @@ from hypersinh.errors import InputError
 from hypersinh.inference.model import Model
 from hypersinh.results import Result, Source
 from hypersinh.store.folders import Version
-from hypersinh.store.manifest import Task
+from hypersinh.store.manifest import Provenance, Task
 from hypersinh.timeline.edits import Edits
 from hypersinh.timeline.inputs import Input
 
@@ -115,6 +115,8 @@ class ModelInfo(VersionInfo):
     thresholds: dict[str, float]
     scores: dict[str, float]
     """Headline scores on held-out data."""
+    provenance: Provenance | None = None
+    """The data, code and backend that built it. Absent from a model that was built before this was recorded."""
     versions: list[VersionInfo]
     """Every stored version, live or not."""
 
@@ -125,7 +127,7 @@ class ModelInfo(VersionInfo):
             source=model.version.source,
             version=model.version.number,
             versions=[VersionInfo(source=version.source, version=version.number) for version in versions],
-            **model.manifest.model_dump(include={"input", "task", "labels", "thresholds", "scores"}),
+            **model.manifest.model_dump(include={"input", "task", "labels", "thresholds", "scores", "provenance"}),
         )
 
 

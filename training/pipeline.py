@@ -9,6 +9,7 @@ from typing import Any
 from hypersinh.inference.catalogue import Catalogue
 from hypersinh.settings import Settings
 from hypersinh.store.folders import Store, Version
+from hypersinh.store.manifest import Provenance
 
 from .console import show_markdown
 from .data.gathering import read_check
@@ -17,6 +18,7 @@ from .features.base import Dataset
 from .features.datasets import image_dataset, text_dataset
 from .fitting.recall import wanted_recalls
 from .options import Hyperparameters, ImageOptions, Options, TextOptions
+from .provenance import provenance, user_data
 from .publishing.drafts import TEST_SECTION, Draft
 from .publishing.promotion import PromotionRows, name_lock, promote
 from .publishing.saving import check_writable, publish
@@ -45,6 +47,7 @@ class Run:
     promotion_rows: PromotionRows
     folder: Path
     recall: dict[str, float]
+    provenance: Provenance
 
     @property
     def choices(self) -> Hyperparameters:
@@ -52,6 +55,7 @@ class Run:
 
     def finish(self, fit: Fit) -> Draft:
         draft = finish(self.dataset, fit, self.recall)
+        draft.provenance = self.provenance
         if self.dataset.targets.task == "regression":
             draft.manifest.training["label_column"] = self.options.label_column
         return draft
@@ -83,7 +87,9 @@ def prepare(data: Path, name: str, options: TextOptions | ImageOptions, settings
         if check:  # a label that it cannot be scored on is found before training, not after
             encode_targets(check, dataset.targets.task, dataset.targets.labels)
         recall = wanted_recalls(options.recall, dataset.targets.task, dataset.targets.labels)
-        yield Run(dataset, options, PromotionRows(dataset.examples.take(dataset.split.test), check), folder, recall)
+        splits = {name: dataset.examples.take(rows) for name, rows in dataset.split._asdict().items()}
+        built = provenance(user_data(data, options, **splits))
+        yield Run(dataset, options, PromotionRows(splits["test"], check), folder, recall, built)
 
 
 def release(draft: Draft, name: str, settings: Settings, promotion_rows: PromotionRows = NO_ROWS) -> Trained:

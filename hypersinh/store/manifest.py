@@ -47,6 +47,35 @@ class PixelFeatures(Record):
 Preparation = Annotated[WordFeatures | EncoderFeatures | PixelFeatures, Field(discriminator="kind")]
 
 
+class DataRecord(Record):
+    sha256: str
+    rows: int | None = None
+
+
+class Code(Record):
+    version: str
+    commit: str | None = None
+    """Known if it ran from a clone, or was installed from a repository's address."""
+    modified: bool = False
+    """Whether the clone differed from that commit."""
+    sha256: str
+    """Of the Python files of the core and of training."""
+
+
+class Backend(Record):
+    name: str
+    versions: dict[str, str]
+    precision: str
+    """The Keras dtype policy that it was trained under, or imported with."""
+
+
+class Provenance(Record):
+    data: dict[str, DataRecord]
+    """What it was built from and scored on, by role or by public title."""
+    code: Code
+    backend: Backend
+
+
 class Manifest(Record):
     format_version: Literal[1, 2] = 2
     input: Literal["text", "image", "face"]
@@ -72,6 +101,8 @@ class Manifest(Record):
     """Headline scores on held-out data."""
     training: dict[str, Any] = {}
     """The options that it was trained with."""
+    provenance: Provenance | None = None
+    """Absent from a model that was built before this was recorded."""
     created: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     checksums: dict[str, str] = {}
 

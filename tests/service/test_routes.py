@@ -109,6 +109,7 @@ def test_a_model_is_described_with_all_its_versions(publish, make_client):
         "labels": ["negative", "neutral", "positive"],
         "thresholds": {},
         "scores": {"accuracy": 1},
+        "provenance": None,
         "versions": [{"source": "user", "version": 1}, {"source": "user", "version": 2}],
     }
     assert client.get("/v1/models").json == {"models": [described], "problems": {}}

@@ -77,6 +77,7 @@ def test_it_resumes_ignores_test_rows_and_prints_the_command_that_repeats_it(not
     assert len({str(trial.params) for trial in trials}) == len(trials) == 4
     assert trials[0].params.keys() == set(SEARCHED) - {"epochs", "batch_size"}
     assert tuned.version.manifest().training["units"] == tuned.study.best_params["units"]
+    assert "data file" in tuned.version.manifest().provenance.data
     assert Image.open(tuned.version.folder / "tuning.png").width > 500
 
     assert run(*shlex.split(tuned.command)[1:]).code == 0

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from hypersinh.arrays import Array, Floats
-from hypersinh.store.manifest import EncoderFeatures, Manifest, PixelFeatures, WordFeatures
+from hypersinh.store.manifest import EncoderFeatures, Manifest, PixelFeatures, Provenance, WordFeatures
 
 from ..console import markdown_table
 from ..fitting.calibration import label_thresholds, least_uncertain_level, uncertain_below
 from ..fitting.loop import History
 from ..fitting.recall import recall_thresholds
+from ..provenance import card_section
 from ..scoring import plots
 from ..scoring.assessment import assess, shortfalls
 from ..scoring.scores import Scores, decide
@@ -43,12 +44,15 @@ class Draft:
     """The card's Markdown, by heading."""
     files: dict[str, bytes]
     """Stored with the model, by name. The card shows those that are PNG pictures."""
+    provenance: Provenance | None = None
 
     def card(self, name: str) -> str:
         sections = dict(self.sections)
         sections["Limits"] = _paragraphs(sections.pop("Limits", ""), LIMITS)
         if self.manifest.training:
             sections["Settings"] = _settings(self.manifest.training)
+        if self.provenance:
+            sections["Provenance"] = card_section(self.provenance)
         if pictures := [file.removesuffix(".png") for file in self.files if file.endswith(".png")]:
             sections["Pictures"] = _paragraphs(*(f"![{stem.capitalize()}]({stem}.png)" for stem in pictures))
         body = (f"## {title}\n\n{text}" for title, text in sections.items())

@@ -15,6 +15,7 @@ from hypersinh.store.manifest import PixelFeatures, Task
 
 from ..console import say
 from ..fitting.objectives import OUTPUT_ACTIVATIONS
+from ..provenance import file_record, provenance
 from .drafts import assemble
 from .foreign_layers import expected_pixels, exportable, leaves, scale_pixels
 from .saving import go_live, publish
@@ -62,6 +63,7 @@ def import_keras(
         thresholds=dict.fromkeys(labels, 0.5) if task == "multilabel" else {},
         uncertain_below=0 if task == "regression" else 0.6,
     )
+    draft.provenance = provenance({"imported file": file_record(file)}, original.dtype_policy.name)
     store = Store((settings or Settings()).models_dir)
     try:
         version = publish(store, name, draft)

@@ -44,7 +44,7 @@ def publish(store: Store, name: str, draft: Draft) -> Version:
     with store.staging() as folder:
         for file, content in files.items():
             (folder / file).write_bytes(content)
-        version = store.publish(name, folder, draft.manifest)
+        version = store.publish(name, folder, draft.manifest.model_copy(update={"provenance": draft.provenance}))
     say(f"Saved {version}, with its card, in {version.folder}")
     return version
 

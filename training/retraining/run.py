@@ -13,7 +13,7 @@ from hypersinh.cli.options import flag
 from hypersinh.errors import InputError
 from hypersinh.inference.catalogue import Catalogue
 from hypersinh.inference.model import Model
-from hypersinh.store.manifest import Manifest
+from hypersinh.store.manifest import KERAS_FILE, Manifest
 from hypersinh.text.pooling import MIXED, SIDES
 
 from ..console import say
@@ -33,6 +33,7 @@ from ..data.targets import (
 )
 from ..fitting.recall import recall_thresholds, wanted_recalls
 from ..options import COMMANDS, Columns, Hyperparameters, ImageOptions, Options, TextOptions
+from ..provenance import file_record, provenance, user_data
 from ..publishing.drafts import TEST_SECTION, Draft, HeldOut, assemble
 from ..publishing.promotion import PromotionRows, check_sets
 from ..scoring.scores import decide, score
@@ -126,6 +127,8 @@ def retrain(
         files=files,
         **manifest.model_dump(exclude_unset=True),
     )
+    inherited = {f"parent, {model.version}": file_record(model.version.folder / KERAS_FILE)}
+    draft.provenance = provenance(user_data(data, options, train=examples, test=test) | inherited)
     return draft, PromotionRows(test or examples, check, None if relabel else model.version, decide(scores, manifest))
 
 
