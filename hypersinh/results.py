@@ -43,7 +43,7 @@ class Prediction(Result):
     values: Annotated[dict[str, float] | None, OMIT_IF_NONE] = None
     """The estimates, from a regression model with several targets."""
     scores: Annotated[dict[str, float] | None, OMIT_IF_NONE] = None
-    """A calibrated score from 0 to 1 for each label."""
+    """From 0 to 1 for each label. A multilabel model gives a label from that label's own threshold."""
     uncertain: bool
     """The model is often wrong at this score, or cannot read this language."""
     source: Source

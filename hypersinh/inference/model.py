@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import regex
 
-from hypersinh.arrays import Array, Floats, Integers, Pixels
+from hypersinh.arrays import Floats, Integers, Pixels
 from hypersinh.engines import Network
 from hypersinh.errors import BrokenModelError
 from hypersinh.inference.stages import CLEAR, bounded, discounted, flags_in_context, pooling_inputs
@@ -48,29 +48,32 @@ class Model:
         assert isinstance(self.preparer, TextPreparer)
         inputs = self.preparer.rows(passages, "sentence")
         scores = self._run(inputs)
-        for column, terms in self._terms.items():
-            named = [row for row, sentence in enumerate(passages.sentences) if terms.search(sentence.text.lower())]
-            scores[named, column] = np.maximum(scores[named, column], CLEAR)
+        if self.encoder:
+            for column, terms in self._terms.items():
+                named = [row for row, words in enumerate(passages.words(self.encoder)) if terms.search(words)]
+                scores[named, column] = np.maximum(scores[named, column], CLEAR)
         if "context" in self.stages:
             flags = [self.manifest.labels.index(label) for label in self.manifest.flags]
             alone = discounted(scores[:, flags], self.manifest) if passages.is_conversation else scores[:, flags]
             scores[:, flags] = flags_in_context(self.stages["context"], alone, inputs, passages)
         return scores
 
-    def score_passages(self, passages: Passages, counted: Array | None = None) -> tuple[Floats, Floats]:
-        """Scores for each sentence, and for each whole text. Only the `counted` sentences are pooled."""
+    def score_passages(self, passages: Passages) -> Floats:
+        """Scores for each whole text."""
         assert isinstance(self.preparer, TextPreparer)
-        sentences = self.score_sentences(passages)
         if self.manifest.unit == "whole":
-            return sentences, self._run(self.preparer.rows(passages, "whole"))
-        return sentences, self.pool(passages, sentences, passages.own_sentences(counted))
+            return self._run(self.preparer.rows(passages, "whole"))
+        return self.pool(passages, self.score_sentences(passages), passages.own_sentences())
 
     def pool(self, passages: Passages, scores: Floats, groups: Sequence[Integers]) -> Floats:
         """A row of scores for each group of sentences, such as a text or a session."""
         labels, multilabel = self.manifest.labels, self.manifest.task == "multilabel"
-        pooled = np.array([pool_scores(scores[rows], labels, multilabel=multilabel) for rows in groups])
+        pooled = scores[[rows[0] for rows in groups]]
+        longer = {number: rows for number, rows in enumerate(groups) if len(rows) > 1}
+        for number, rows in longer.items():
+            pooled[number] = pool_scores(scores[rows], labels, multilabel=multilabel)
         if "pooling" in self.stages and self.encoder:
-            distinct = {number: rows for number, rows in enumerate(map(passages.distinct, groups)) if len(rows) > 1}
+            distinct = {number: rows for number, group in longer.items() if len(rows := passages.distinct(group)) > 1}
             if distinct:
                 vectors, known = passages.sentence_vectors(self.encoder), self.manifest.pooled_labels
                 inputs = np.array([pooling_inputs(scores[rows, :known], vectors[rows]) for rows in distinct.values()])
@@ -84,7 +87,7 @@ class Model:
 
     def warm_up(self) -> None:
         if self.manifest.input == "text":
-            self.predictions(self.score_passages(Passages(["A first sentence. A second one."]))[1])
+            self.predictions(self.score_passages(Passages(["A first sentence. A second one."])))
         else:
             self.predictions(self.score_images([np.zeros(self.shape, np.uint8)]))
         if self.manifest.input == "face":

@@ -67,7 +67,8 @@ def flags_in_context(network: Network, alone: Floats, vectors: Rows, passages: P
 
 def pooling_inputs(scores: Floats, vectors: Floats) -> Floats:
     """A text's mean vector and length, then for each label its best sentences and how much of the text is about it."""
-    best = np.pad(-np.sort(-scores, axis=0)[:TOP_SENTENCES], ((0, max(0, TOP_SENTENCES - len(scores))), (0, 0)))
+    best = np.zeros((TOP_SENTENCES, scores.shape[1]), scores.dtype)
+    best[: len(scores)] = -np.sort(-scores, axis=0)[:TOP_SENTENCES]
     totals, early = scores.sum(axis=0), 1 / (3 + np.arange(len(scores)))  # people tend to open with their subject
     shares = np.sqrt([totals / len(scores), totals / (totals.sum() + 1e-6), early @ scores / early.sum()])
     by_label = np.vstack([_log_odds(best), np.log1p(totals), 2 * shares]).T

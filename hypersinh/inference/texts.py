@@ -8,6 +8,7 @@ from hypersinh.arrays import Array, Floats
 from hypersinh.inference.flags import READ_FIRST, TOPIC, can_flag, find_flags, has_old_flags
 from hypersinh.inference.model import Model
 from hypersinh.results import Prediction, SentenceResult, TextResult
+from hypersinh.store.folders import Version
 from hypersinh.text.passages import Passages
 from hypersinh.text.pooling import MIXED, SIDES, is_mixed
 
@@ -25,11 +26,11 @@ class Reading:
     ) -> None:
         """`shipped` lends `talk`, to find courtesies, and `topic`, to find the flags that an old model misses."""
         self._passages, self._models = passages, models
-        self._scores: dict[str, Floats] = {}
+        self._scores: dict[Version, Floats] = {}
         feels = any(_reads_english(model) for model in models.values() if model.version.name in FEELINGS)
         talk = shipped(TALK) if feels and len(passages.sentences) > 1 else None
         self._courtesy = self._courtesies(talk) if talk else np.zeros(len(passages.sentences), bool)
-        readings = {name: self._read(name, model) for name, model in models.items()}
+        readings = {name: self._read(model) for name, model in models.items()}
 
         # A user's own head may have learnt other words, but it does not screen them for flags.
         topic = next((name for name, model in models.items() if model.version.name == TOPIC), None)
@@ -65,13 +66,18 @@ class Reading:
         model = self._models.get(name)
         if not model or "pooling" not in model.stages or not len(rows):
             return None
-        return model.predictions(model.pool(self._passages, self._scores[name], [rows]))[0]
+        return model.predictions(model.pool(self._passages, self._sentence_scores(model), [rows]))[0]
+
+    def _sentence_scores(self, model: Model) -> Floats:
+        if model.version not in self._scores:
+            self._scores[model.version] = model.score_sentences(self._passages)
+        return self._scores[model.version]
 
     def _courtesies(self, talk: Model) -> Array:
-        scores = talk.score_sentences(self._passages)[:, talk.manifest.labels.index(COURTESY)]
+        scores = self._sentence_scores(talk)[:, talk.manifest.labels.index(COURTESY)]
         return np.asarray(scores >= COURTESY_FROM)
 
-    def _read(self, name: str, model: Model) -> tuple[list[Prediction], list[Prediction]]:
+    def _read(self, model: Model) -> tuple[list[Prediction], list[Prediction]]:
         passages, counted = self._passages, np.ones_like(self._courtesy)
         if model.encoder:
             foreign, foreign_texts = passages.foreign(model.encoder)
@@ -79,12 +85,16 @@ class Reading:
         if model.version.name in FEELINGS:
             lengths = np.array([span.stop - span.start for span in passages.spans])
             counted &= ~(self._courtesy & (passages.is_conversation | np.repeat(lengths > SHORT_MESSAGE, lengths)))
-        self._scores[name], text_scores = model.score_passages(passages, counted)
-        parts, wholes = model.predictions(self._scores[name]), model.predictions(text_scores)
-        if model.manifest.unit == "sentence":
-            for whole, span, rows in zip(wholes, passages.spans, passages.own_sentences(counted), strict=True):
+        scores = self._sentence_scores(model)
+        parts = model.predictions(scores)
+        if model.manifest.unit == "whole":
+            wholes = model.predictions(model.score_passages(passages))
+        else:
+            groups = passages.own_sentences(counted)
+            wholes = model.predictions(model.pool(passages, scores, groups))
+            for whole, span, rows in zip(wholes, passages.spans, groups, strict=True):
                 own = {row - span.start: parts[row] for row in rows.tolist()}
-                _trace(whole, own, self._scores[name][rows], model.manifest.labels)
+                _trace(whole, own, scores[rows], model.manifest.labels)
         if model.encoder and foreign.any():
             for row in np.flatnonzero(foreign):
                 _mark_foreign(parts[row], unread=_reads_english(model))
@@ -95,7 +105,7 @@ class Reading:
     def _flag(self, model: Model, reading: tuple[list[Prediction], list[Prediction]], newer: Model | None) -> None:
         parts, wholes = reading
         if newer and newer is not model:
-            model, (newer_parts, newer_wholes) = newer, self._read("", newer)
+            model, (newer_parts, newer_wholes) = newer, self._read(newer)
             for own, other in zip([*parts, *wholes], [*newer_parts, *newer_wholes], strict=True):
                 _adopt_flags(own, other)
         for result, whole, span in zip(self.results, wholes, self._passages.spans, strict=True):

@@ -39,10 +39,16 @@ class Encoder:
         self._names = None if names is None else frozenset(names.split())
         self._batch_tokens = 0 if names is None else BATCH_TOKENS
 
+    def words(self, sentence: str) -> str:
+        """The form in which the encoder learnt to read a sentence."""
+        return normalise(sentence) if self._names is None else simplify(sentence, self._names)
+
     def tokens(self, sentence: str) -> list[int]:
+        return self.word_tokens(self.words(sentence))
+
+    def word_tokens(self, words: str) -> list[int]:
         """Token ids, between the start and end marks."""
-        text = normalise(sentence) if self._names is None else simplify(sentence, self._names)
-        return self._tokenizer.encode(text, encode_special_tokens=True).ids
+        return self._tokenizer.encode(words, encode_special_tokens=True).ids
 
     def familiar_share(self, tokens: list[int]) -> float:
         """The share of a sentence's words that are common in English. A rarer word that it knows whole counts half."""

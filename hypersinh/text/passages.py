@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,14 @@ FOREIGN_SHARE = 1 / 3
 # A sentence with this share of common English words is foreign only on strong evidence.
 FAMILIAR_SHARE = 0.76
 FRAGMENT_WORDS = 12
+
+
+class _Encoded(NamedTuple):
+    """Each has a row for every sentence."""
+
+    words: list[str]
+    vectors: Floats
+    foreign: Array
 
 
 class Passages:
@@ -31,7 +40,7 @@ class Passages:
         self.spans = [slice(*edges) for edges in pairwise(accumulate(map(len, by_text), initial=0))]
         """Where each text's sentences lie in `sentences`."""
         self.quoted = np.array([sentence.quoted for sentence in self.sentences])
-        self._encoded: dict[Encoder, tuple[Floats, Array]] = {}
+        self._encoded: dict[Encoder, _Encoded] = {}
 
     @cached_property
     def positions(self) -> Integers:
@@ -42,19 +51,24 @@ class Passages:
 
     def own_sentences(self, counted: Array | None = None) -> list[Integers]:
         """The rows of each text's `counted` sentences, less quoted ones. A text with none is read as it stands."""
-        kept = ~self.quoted if counted is None else counted & ~self.quoted
+        own = ~self.quoted
+        ranks = (own.astype(int) + (own if counted is None else own & counted)).tolist()
         groups = []
         for span in self.spans:
-            rows = np.arange(span.start, span.stop)
-            groups.append(next((rows[m[span]] for m in (kept, ~self.quoted) if m[span].any()), rows))
+            best = max(ranks[span])
+            groups.append(np.array([row for row in range(span.start, span.stop) if ranks[row] == best]))
         return groups
 
     def distinct(self, rows: Integers) -> list[int]:
         """The first of each repeated sentence, so that repeating a text does not change its reading."""
         return sorted({self.sentences[row].text: row for row in rows[::-1].tolist()}.values())
 
+    def words(self, encoder: Encoder) -> list[str]:
+        """Each sentence as the encoder reads it."""
+        return self._encode(encoder).words
+
     def sentence_vectors(self, encoder: Encoder) -> Floats:
-        return self._encode(encoder)[0]
+        return self._encode(encoder).vectors
 
     def text_vectors(self, encoder: Encoder) -> Floats:
         """Each text's sentence vectors, averaged by length."""
@@ -62,7 +76,7 @@ class Passages:
 
     def foreign(self, encoder: Encoder) -> tuple[Array, Array]:
         """Which sentences, and which texts, are not in English."""
-        sentences = self._encode(encoder)[1]
+        sentences = self._encode(encoder).foreign
         return sentences, self._mean_by_length(sentences[:, None])[:, 0] >= FOREIGN_SHARE
 
     @cached_property
@@ -74,14 +88,17 @@ class Passages:
         means: Floats = np.add.reduceat(rows * self._lengths, starts) / np.add.reduceat(self._lengths, starts)
         return means
 
-    def _encode(self, encoder: Encoder) -> tuple[Floats, Array]:
+    def _encode(self, encoder: Encoder) -> _Encoded:
         if encoder not in self._encoded:
             distinct = {text: row for row, text in enumerate(dict.fromkeys(s.text for s in self.sentences))}
-            tokens = [encoder.tokens(text) for text in distinct]
+            words = [encoder.words(text) for text in distinct]
+            tokens = [encoder.word_tokens(text) for text in words]
             unfamiliar = (encoder.familiar_share(ids) < FAMILIAR_SHARE for ids in tokens)
             foreign = np.array([not is_english(t, guess=guess) for t, guess in zip(distinct, unfamiliar, strict=True)])
             rows = [distinct[sentence.text] for sentence in self.sentences]
-            self._encoded[encoder] = encoder.token_vectors(tokens)[rows], self._with_neighbours(foreign[rows])
+            self._encoded[encoder] = _Encoded(
+                [words[row] for row in rows], encoder.token_vectors(tokens)[rows], self._with_neighbours(foreign[rows])
+            )
         return self._encoded[encoder]
 
     def _with_neighbours(self, foreign: Array) -> Array:

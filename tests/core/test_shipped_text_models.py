@@ -71,6 +71,12 @@ def test_a_disclosure_is_a_plain_flag_and_a_topic(analyser, text):
     assert DISCLOSURES[text] in result.predictions["topic"].labels
 
 
+@pytest.mark.parametrize("term", ["end my life", "end, um, my life", "end my my life", "END MY [sighs] LIFE"])
+def test_a_term_counts_however_it_is_spoken(analyser, term):
+    text = f"We had a lovely picnic by the lake with the kids, and apart from the plan to {term} it was a great day."
+    assert analyser.text(text).sentences[0].predictions["topic"].scores["self-harm"] >= 0.9
+
+
 @pytest.mark.parametrize("text", HARMLESS)
 def test_harmless_words_get_no_flag(analyser, text):
     assert analyser.text(text).flags == []

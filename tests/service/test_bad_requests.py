@@ -99,10 +99,10 @@ def test_a_large_upload_never_touches_the_disk(client, monkeypatch):
 
 @pytest.mark.parametrize(("raised", "logged"), [(ValueError, "ValueError"), (BaseException, "RuntimeError")])
 def test_a_crash_or_a_panic_is_logged_by_place_without_its_message(client, caplog, monkeypatch, raised, logged):
-    def crash(self, passages, counted):
+    def crash(self, passages):
         raise raised(passages.texts[0])
 
-    monkeypatch.setattr(Model, "score_passages", crash)
+    monkeypatch.setattr(Model, "score_sentences", crash)
     response = client.post("/v1/text", json={"text": SECRET})
     problem(response, 500)
     assert logged in caplog.text and "in crash" in caplog.text
@@ -157,7 +157,7 @@ def test_a_limit_allows_its_value_and_refuses_more_before_any_model_runs(publish
     publish("colour")
     client = make_client(only="mood,colour", image_model="colour", **{setting: limit})
     assert client.post(path, json=allowed).status_code == 200
-    monkeypatch.setattr(Model, "score_passages", None)
+    monkeypatch.setattr(Model, "score_sentences", None)
     monkeypatch.setattr(Model, "score_images", None)
     assert f"the limit is {limit}" in problem(client.post(path, json=refused), 413, field)
 

@@ -82,7 +82,7 @@ def score_inputs(models: Sequence[Model], inputs: Sequence[Any]) -> list[Floats]
             passes.append([m.score_images([picture_pixels(picture, m.shape) for picture in part]) for m in models])
         else:
             passages = Passages(part)
-            passes.append([model.score_passages(passages)[1] for model in models])
+            passes.append([model.score_passages(passages) for model in models])
     return [np.concatenate(scores) for scores in zip(*passes, strict=True)]
 
 

@@ -1,5 +1,6 @@
-"""Unmistakable terms, which put a floor under the flags and nothing else. They are matched in lower case.
+"""Unmistakable terms, which put a floor under the flags and nothing else.
 
+They are matched on a sentence as the encoder reads it: in lower case, without fillers or commas.
 The network can miss one that is misspelt, or that is a passing clause in a long sentence about something else.
 """
 
