@@ -187,7 +187,11 @@ class Analyser:
         from hypersinh.case.intake import CaseReader
 
         self.admit(SECONDS_TO_TAKE_IN * min(len(files), self.settings.max_batch_items))
-        reader = CaseReader(self.settings, lambda file, clients: self.report(file, clients, models=models))
+        reader = CaseReader(
+            self.settings,
+            lambda file, clients: self.report(file, clients, models=models),
+            lambda characters: self.admit(SECONDS_PER_CHARACTER * characters),
+        )
         return reader.read(files, client, options, date_order, progress)
 
     def inbox(self, file: File, models: Sequence[str] | None = None, **how: Any) -> InboxResult:

@@ -3,6 +3,7 @@
 import datetime
 import re
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -11,6 +12,7 @@ from pydantic import Field
 
 from hypersinh.case.comparison import compare, session_of
 from hypersinh.case.results import CaseResult, FailedFile, Session
+from hypersinh.cores import usable_cores
 from hypersinh.errors import HypersinhError, InputError, TooLargeError, UnsupportedFormatError, check_limit
 from hypersinh.inbox.intake import READ_AS_INBOX, looks_like_inbox
 from hypersinh.readers.dates import DateOrder, find_date
@@ -29,6 +31,8 @@ CaseFile: TypeAlias = str | PathLike[str] | Document | tuple[str, bytes]
 """A path, an opened file, or a name with the file's bytes."""
 Progress: TypeAlias = Callable[[int, int], object]
 """Told how many files are done, and how many there are."""
+
+FILES_AT_ONCE = 2  # the Python steps of one fill the cores' gaps between the other's encoder passes
 
 _FILE_FAULTS = (InputError, TooLargeError, UnsupportedFormatError)
 _DAY_AND_MONTH = re.compile(r"(?<![\d.-])(\d\d?)[._-](\d\d?)[._-]\d{2}")
@@ -59,9 +63,13 @@ class _Taken(NamedTuple):
 
 class CaseReader:
     def __init__(
-        self, settings: Settings, analyse: Callable[[ReadFile, list[str]], TranscriptResult | JournalResult]
+        self,
+        settings: Settings,
+        analyse: Callable[[ReadFile, list[str]], TranscriptResult | JournalResult],
+        admit: Callable[[int], object],
     ) -> None:
-        self._settings, self._analyse = settings, analyse
+        """`analyse` runs on other threads. `admit` runs on the caller's, with the characters of work to add."""
+        self._settings, self._analyse, self._admit = settings, analyse, admit
         self._failed: list[tuple[FailedFile, HypersinhError]] = []
 
     def read(
@@ -81,12 +89,19 @@ class CaseReader:
             raise InputError("client names no speaker in any of these files. Leave it out to see a guess.", "client")
 
         order, sessions = _order_in_names([file.name for file in taken]), []
-        for done, (file, speakers) in enumerate(zip(taken, clients, strict=True)):
-            progress(done, len(taken))
-            try:
-                sessions.append(self._session(file, speakers, order))
-            except _FILE_FAULTS as error:
-                self._fail(file.position, file.name, error)
+        self._admit(characters)
+        pool = ThreadPoolExecutor(min(FILES_AT_ONCE, self._settings.threads or usable_cores()))
+        try:
+            started = [pool.submit(self._session, *pair, order) for pair in zip(taken, clients, strict=True)]
+            for done, (file, session) in enumerate(zip(taken, started, strict=True)):
+                self._admit(0)  # the service stops here if its client has gone
+                progress(done, len(taken))
+                try:
+                    sessions.append(session.result())
+                except _FILE_FAULTS as error:
+                    self._fail(file.position, file.name, error)
+        finally:
+            pool.shutdown(cancel_futures=True)
         progress(len(taken), len(taken))
         if not sessions:
             failed, fault = self._failed[0]
