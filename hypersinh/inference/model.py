@@ -70,8 +70,8 @@ class Model:
         labels, multilabel = self.manifest.labels, self.manifest.task == "multilabel"
         pooled = scores[[rows[0] for rows in groups]]
         longer = {number: rows for number, rows in enumerate(groups) if len(rows) > 1}
-        for number, rows in longer.items():
-            pooled[number] = pool_scores(scores[rows], labels, multilabel=multilabel)
+        for number, group in longer.items():
+            pooled[number] = pool_scores(scores[group], labels, multilabel=multilabel)
         if "pooling" in self.stages and self.encoder:
             distinct = {number: rows for number, group in longer.items() if len(rows := passages.distinct(group)) > 1}
             if distinct:
