@@ -77,7 +77,7 @@ class _Graph:
         words = self.add("Mul", rows, self.add("Gather", scales, "ids"))
         length = self.add("Shape", "ids", start=1)
         summed = self.add("Add", words, self.add("Slice", self.arrays["positions"], np.array([0]), length))
-        return self.add("LayerNormalization", summed, *self.norm("words"), epsilon=self.weights.epsilon)
+        return self.normalised(summed, "words")
 
     def block(self, states: str, layer: int) -> str:
         parts = self.products(states, f"{layer}.query", f"{layer}.key", f"{layer}.value")
@@ -88,7 +88,8 @@ class _Graph:
 
     def residual(self, states: str, update: str, name: str) -> str:
         (product,) = self.products(update, name)
-        return self.fused("SkipLayerNormalization", product, states, *self.norm(name), epsilon=self.weights.epsilon)
+        # ONNX Runtime's fused SkipLayerNormalization takes six times as long as these two.
+        return self.normalised(self.add("Add", product, states), name)
 
     def products(self, values: str, *names: str) -> list[str]:
         """Dense products of one input, which is rounded to 256 levels once."""
@@ -108,8 +109,9 @@ class _Graph:
             outputs.append(self.fused("MatMulIntegerToFloat", levels, whole, step, scales[0], zero, "", bias))
         return outputs
 
-    def norm(self, name: str) -> tuple[Floats, Floats]:
-        return self.arrays[f"{name}.gamma"], self.arrays[f"{name}.beta"]
+    def normalised(self, values: str, name: str) -> str:
+        gamma, beta = self.arrays[f"{name}.gamma"], self.arrays[f"{name}.beta"]
+        return self.add("LayerNormalization", values, gamma, beta, epsilon=self.weights.epsilon)
 
     def fused(self, operator: str, *inputs: str | Array, **attributes: Any) -> str:
         return self.add(operator, *inputs, domain="com.microsoft", **attributes)

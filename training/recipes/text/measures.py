@@ -55,8 +55,8 @@ class Measures:
         """The rows behind a card's per-label scores."""
         if head == "emotion":
             return self._rows(GOEMOTIONS)
-        if head == "talk":
-            return [example for example in self._examples if head in example.labels]
+        if head == "talk":  # the posts hold no counsellor's words
+            return []
         return [post for post in self.posts if post.labels[head] != ["mixed"]]
 
     def whole_topics(self, read: Reader) -> Figures:
