@@ -1,6 +1,6 @@
 """Puts a counsellor's labels in place of a model's, in one text's reading. The reading given is never changed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -20,6 +20,7 @@ def check_places(edits: Edits, texts: Sequence[TextResult]) -> None:
     lists: dict[str, Sequence[Place]] = {
         "dropped": edits.dropped,
         "added": edits.added,
+        "steps": edits.steps,
         "corrections": edits.corrections,
     }
     for name, places in lists.items():
@@ -28,6 +29,9 @@ def check_places(edits: Edits, texts: Sequence[TextResult]) -> None:
                 raise InputError(f"edits.{name}.{at} names a sentence that is not there.", f"edits.{name}.{at}")
     if any(index >= len(texts) for index in edits.dismissed):
         raise InputError("edits.dismissed names a passage that is not there.", "edits.dismissed")
+    if edits.dismissed_labels and (len(texts) > 1 or not set(edits.dismissed_labels) <= set(READ_FIRST)):
+        rule = f"is for a single text, and takes any of {', '.join(READ_FIRST)}"
+        raise InputError(f"edits.dismissed_labels {rule}.", "edits.dismissed_labels")
     for at, correction in enumerate(edits.corrections):
         field, read = f"edits.corrections.{at}", texts[correction.index].predictions.get(correction.model)
         if read is None or not read.scores:
@@ -40,10 +44,13 @@ def check_places(edits: Edits, texts: Sequence[TextResult]) -> None:
 def edited_texts(texts: Sequence[Read], edits: Edits) -> list[Read]:
     """For texts that stand alone, as a message does. A correction may raise a flag again."""
     check_places(edits, texts)
-    dismissed = set(edits.dismissed)
-    seen = {index for index in dismissed if texts[index].flags}
-    texts = corrected([without_flags(text) if at in seen else text for at, text in enumerate(texts)], edits.corrections)
-    return [without_flags(text) if at in dismissed and at not in seen else text for at, text in enumerate(texts)]
+    dismissed = {0: tuple(edits.dismissed_labels)} | dict.fromkeys(edits.dismissed, READ_FIRST)
+    seen = {at for at, labels in dismissed.items() if any(flag.label in labels for flag in texts[at].flags or ())}
+
+    def dismiss(texts: Sequence[Read], places: set[int]) -> list[Read]:
+        return [without_flags(text, dismissed[at]) if at in places else text for at, text in enumerate(texts)]
+
+    return dismiss(corrected(dismiss(texts, seen), edits.corrections), dismissed.keys() - seen)
 
 
 def corrected(texts: Sequence[Read], corrections: Sequence[Correction]) -> list[Read]:
@@ -57,19 +64,20 @@ def corrected(texts: Sequence[Read], corrections: Sequence[Correction]) -> list[
     return texts
 
 
-def without_flags(text: Read) -> Read:
+def without_flags(text: Read, dismissed: Collection[str] = READ_FIRST) -> Read:
     """A dismissed flag is no topic either."""
-    if not text.flags:
+    kept = [flag for flag in text.flags or () if flag.label not in dismissed]
+    if kept == (text.flags or []):
         return text
     labels = {
-        number: [label for label in labels_of(read, TOPIC) if label not in READ_FIRST]
+        number: [label for label in labels_of(read, TOPIC) if label not in dismissed]
         for number, read in enumerate(text.sentences)
-        if set(labels_of(read, TOPIC)) & set(READ_FIRST)
+        if set(labels_of(read, TOPIC)) & set(dismissed)
     }
     text = _relabelled(text, TOPIC, labels)
     whole = text.predictions[TOPIC]
-    whole.labels = whole.labels and [label for label in whole.labels if label not in READ_FIRST]
-    return text.model_copy(update={"flags": []})
+    whole.labels = whole.labels and [label for label in whole.labels if label not in dismissed]
+    return text.model_copy(update={"flags": kept})
 
 
 def _relabelled(text: Read, model: str, labels: dict[int, list[str]]) -> Read:

@@ -12,12 +12,13 @@ from hypersinh.timeline.edits import Edits, GivenEdits, take_edits
 from hypersinh.timeline.flags import entry_flags, exchange_flags
 from hypersinh.timeline.provenance import SetAside, flag_notes
 from hypersinh.timeline.readings import EMOTION, SENTIMENT, labels_of
-from hypersinh.timeline.results import Flag, JournalResult, Passage, Quotation, Summary, Theme, TranscriptResult
+from hypersinh.timeline.results import Flag, JournalResult, Passage, Quotation, Step, Summary, Theme, TranscriptResult
 from hypersinh.timeline.shifts import find_shifts
 from hypersinh.timeline.summary import sentences_of, summarise
 from hypersinh.timeline.talk import agreed_steps, counsellor_talk
 
 Analysed = TypeVar("Analysed", bound=TranscriptResult | JournalResult)
+Quoted = TypeVar("Quoted", bound=Quotation)
 
 
 def apply_edits(result: Analysed, given: GivenEdits) -> Analysed:
@@ -88,10 +89,11 @@ def _requote(summary: Summary, passages: Sequence[Passage], edits: Edits) -> Non
     """A sentence that she adds stands for its topic, if she dropped that topic's own."""
     dropped = {place.key for place in edits.dropped}
     places = sorted({place.key for place in edits.added} - dropped)
-    sentences = {index: sentences_of(passages[index]) for index in {index for index, _ in places}}
+    indices = {place.index for place in (*edits.added, *edits.steps)}
+    sentences = {index: sentences_of(passages[index]) for index in indices}
     added = [sentences[index][number] for index, number in places]
 
-    def kept(quotations: Iterable[Quotation]) -> list[Quotation]:
+    def kept(quotations: Iterable[Quoted]) -> list[Quoted]:
         return sorted({q.key: q for q in quotations if q.key not in dropped}.values(), key=lambda q: q.key)
 
     for theme in (*summary.topics, *summary.emotions, *(t for themes in summary.categories.values() for t in themes)):
@@ -101,7 +103,9 @@ def _requote(summary: Summary, passages: Sequence[Passage], edits: Edits) -> Non
             topic.quotation = same[0].quotation
             added.remove(same[0])
     summary.quotations = kept([*summary.quotations, *(sentence.quotation for sentence in added)])
-    summary.steps = summary.steps and kept(summary.steps)
+    steps = [Step(**vars(sentences[place.index][place.sentence].quotation), added=True) for place in edits.steps]
+    if steps or summary.steps:
+        summary.steps = kept([*(summary.steps or ()), *steps])
 
 
 class _EarlierReading:

@@ -47,10 +47,14 @@ class Edits(Input):
     """Flags to dismiss, each by its `index`."""
     dismissed_aside: list[NonNegativeInt] = Field(default=[], max_length=MOST_EDITS, fail_fast=True)
     """Flags to dismiss in text that was set aside, each by its position in `set_aside`."""
+    dismissed_labels: list[str] = Field(default=[], max_length=MOST_EDITS, fail_fast=True)
+    """A single text's flags to dismiss, each by its `label`."""
     dropped: list[Place] = Field(default=[], max_length=MOST_EDITS, fail_fast=True)
     """Quotations and steps to leave out."""
     added: list[Place] = Field(default=[], max_length=MOST_EDITS, fail_fast=True)
     """Sentences to quote."""
+    steps: list[Place] = Field(default=[], max_length=MOST_EDITS, fail_fast=True)
+    """Sentences to list as agreed steps."""
     lines: Annotated[list[str], AfterValidator(_not_too_long)] = Field(
         default=[], max_length=MOST_EDITS, fail_fast=True
     )

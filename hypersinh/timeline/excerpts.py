@@ -4,9 +4,10 @@ import datetime
 from collections.abc import Sequence
 from typing import Annotated
 
-from hypersinh.results import OMIT_IF_FALSE, OMIT_IF_NONE, Result
+from hypersinh.results import OMIT_IF_FALSE, OMIT_IF_NONE, Certainty, Result
 from hypersinh.timeline.inputs import Seconds
-from hypersinh.timeline.results import EntryResult, Flag, Passage, TurnResult
+from hypersinh.timeline.provenance import SetAside
+from hypersinh.timeline.results import EntryResult, Flag, Passage, Quotation, Step, TurnResult
 
 
 class Words(Result):
@@ -33,6 +34,21 @@ class Exchange(Flag):
     excerpts: list[Excerpt]
 
 
+class StepExcerpt(Excerpt):
+    """A `Step`, with who said it and when."""
+
+    advice: Annotated[Excerpt | None, OMIT_IF_NONE] = None
+    unsure: Annotated[bool, OMIT_IF_FALSE] = False
+    added: Annotated[bool, OMIT_IF_FALSE] = False
+
+
+class FlaggedAside(SetAside):
+    position: int
+    """In its file's `set_aside`."""
+    certainty: Certainty
+    """That of its surest flag."""
+
+
 def excerpt(passage: Passage, sentence: int | None = None) -> Excerpt:
     flagged = {number for flag in passage.flags or () for number in flag.sentences}
     reads = enumerate(passage.sentences) if sentence is None else [(sentence, passage.sentences[sentence])]
@@ -44,6 +60,26 @@ def excerpt(passage: Passage, sentence: int | None = None) -> Excerpt:
         date=passage.date if isinstance(passage, EntryResult) else None,
         words=[Words(text=passage.text[read.start : read.end], flagged=number in flagged) for number, read in reads],
     )
+
+
+def quoted_excerpt(quotation: Quotation, passages: Sequence[Passage]) -> Excerpt:
+    return excerpt(passages[quotation.index], quotation.sentence)
+
+
+def step_excerpts(steps: Sequence[Step] | None, passages: Sequence[Passage]) -> list[StepExcerpt] | None:
+    def with_source(step: Step) -> StepExcerpt:
+        advice = quoted_excerpt(step.advice, passages) if step.advice else None
+        return StepExcerpt(**vars(quoted_excerpt(step, passages)), advice=advice, unsure=step.unsure, added=step.added)
+
+    return None if steps is None else list(map(with_source, steps))
+
+
+def flagged_aside(set_aside: Sequence[SetAside]) -> list[FlaggedAside]:
+    return [
+        FlaggedAside(**vars(aside), position=at, certainty=aside.flags[0].certainty)
+        for at, aside in enumerate(set_aside)
+        if aside.flags
+    ]
 
 
 def exchange(flag: Flag, passages: Sequence[Passage]) -> Exchange:

@@ -10,6 +10,7 @@ from hypersinh.text.pooling import SIDES
 
 SENTIMENT, EMOTION = "sentiment", "emotion"
 FULL_THOUGHT = 12  # different words
+LONG_QUOTATION = 160  # characters
 
 Read = TextResult | SentenceResult
 
@@ -20,6 +21,7 @@ _FILLER = re.compile(
     re.IGNORECASE,
 )
 _HESITATION = re.compile(r"\b(?:h*m+|u+h*m*(?!-)|e+rm?|[aeo]+h+|i mean|i|so|well|like|you know)\b(?!-h)", re.IGNORECASE)
+_WORD = re.compile(r"[\w'’]+")
 _MARKS = re.compile(r"[\s.,!?…'\"“”’()\-–—]*")
 
 
@@ -42,6 +44,15 @@ def fullness(text: str) -> float:
     """From 0 to 1. A few words, a question or a sentence that breaks off say little when quoted alone."""
     whole = not text.startswith(("-", "–", "—")) and not text.endswith(("-", "–", "—", "?"))
     return min(1, len(set(text.lower().split())) / FULL_THOUGHT) * (1 if whole else 0.6)
+
+
+def fluency(text: str) -> float:
+    """From 0 to 1. Fillers, false starts and rambling make a sentence hard to read as a quotation.
+
+    fluency("I-I, um, drink")  # 0.5: two of its four words say something
+    """
+    telling = set(_WORD.findall(_FILLER.sub("", text).lower()))
+    return len(telling) / max(1, len(_WORD.findall(text))) * min(1, LONG_QUOTATION / len(text))
 
 
 def labels_of(read: Read, model: str) -> list[str]:

@@ -53,6 +53,16 @@ class Quotation(Result):
         return self.index, self.sentence
 
 
+class Step(Quotation):
+    """What someone said that they will do."""
+
+    advice: Annotated[Quotation | None, OMIT_IF_NONE] = None
+    """What it takes up, if it is only an "I'll try that", which does not say."""
+    unsure: Annotated[bool, OMIT_IF_FALSE] = False
+    added: Annotated[bool, OMIT_IF_FALSE] = False
+    """The counsellor chose it."""
+
+
 class Balance(Result):
     """How many of the client's sentences read each way."""
 
@@ -98,8 +108,8 @@ class Summary(Result):
     """The most telling first."""
     categories: dict[str, list[Theme]] = Field(default_factory=dict)
     """As for topics, from each of your own models."""
-    steps: Annotated[list[Quotation] | None, OMIT_IF_NONE] = None
-    """What someone said that they will do, in order. Absent unless the `talk` model read it."""
+    steps: Annotated[list[Step] | None, OMIT_IF_NONE] = None
+    """In order. Absent unless the `talk` model read it."""
     dismissed: Annotated[list[Flag], OMIT_IF_FALSE] = Field(default_factory=list)
     """The flags that the counsellor has dismissed."""
     quotations: list[Quotation]

@@ -1,15 +1,17 @@
 """Sums up the client's sentences."""
 
+import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from hypersinh.inference.flags import READ_FIRST, TOPIC
-from hypersinh.results import Prediction, SentenceResult
+from hypersinh.results import Prediction, SentenceResult, TextResult
 from hypersinh.text.pooling import NEUTRAL
 from hypersinh.timeline.readings import (
     EMOTION,
     SENTIMENT,
+    fluency,
     fullness,
     has_tone,
     is_own,
@@ -24,6 +26,7 @@ CONVERSATIONAL = ("approval", "admiration", "caring", "curiosity", "gratitude", 
 """Any conversation is full of these, so in a summary they follow the emotions that tell one client from another."""
 QUOTATIONS = 4
 TELLING_FROM = 0.35
+SHORTLIST = 12  # sentences, of which the most fluent is quoted
 
 
 class Sentence(NamedTuple):
@@ -46,7 +49,7 @@ def summarise(
     felt = [sentence for sentence in own if not sentence.read.courtesy]
     topics = _themes(own, TOPIC, reading)
     quoted = {(p.index, number) for p in passages for flag in p.flags or () for number in flag.sentences}
-    quoted |= {(topic.quotation.index, topic.quotation.sentence) for topic in topics}
+    quoted |= {topic.quotation.key for topic in topics}
     unread = [passage for passage in passages if any(read.unread for read in passage.sentences)]
     return Summary(
         flagged=flagged,
@@ -67,6 +70,11 @@ def sentences_of(passage: Passage) -> list[Sentence]:
     ]
 
 
+def quotes_harm(text: TextResult) -> bool:
+    """Whether lines quoted from an earlier message, which raise no flag, have a flag's label."""
+    return any(label in READ_FIRST for read in text.sentences if read.quoted for label in labels_of(read, TOPIC))
+
+
 def _balance(sentences: Sequence[Sentence]) -> Balance | None:
     if not sentences or not has_tone(sentences[0].read):
         return None
@@ -79,7 +87,7 @@ def _themes(sentences: Sequence[Sentence], model: str, reading: WholeReading) ->
     for sentence in sentences:
         for label in labels_of(sentence.read, model):
             by_label[label].append(sentence)
-    overall = reading.overall(model, ((s.quotation.index, s.quotation.sentence) for s in sentences))
+    overall = reading.overall(model, (sentence.quotation.key for sentence in sentences))
     if overall:
         # An emotion that recurs is worth listing even where the text as a whole has another.
         recurring = [label for label, found in by_label.items() if len(found) > 1] if model == EMOTION else []
@@ -128,15 +136,19 @@ def _typical(sentences: Sequence[Sentence], model: str, label: str, used: set[st
             * fresh
         )
 
-    return max(sentences, key=worth).quotation
+    def as_quoted(sentence: Sentence) -> float:
+        # Fluency alone would favour a few words, or a question.
+        return worth(sentence) * fullness(sentence.quotation.text) * fluency(sentence.quotation.text)
+
+    return max(heapq.nlargest(SHORTLIST, sentences, key=worth), key=as_quoted).quotation
 
 
 def _most_telling(sentences: Sequence[Sentence], quoted: set[tuple[int, int]]) -> list[Quotation]:
     """Whole, strongly felt sentences about something, spread over passages and over both sides."""
     worth = {row: value for row, sentence in enumerate(sentences) if (value := _telling(sentence)) >= TELLING_FROM}
     for row in worth:
-        if (sentences[row].quotation.index, sentences[row].quotation.sentence) in quoted:
-            worth[row] *= 0.3
+        quotation = sentences[row].quotation
+        worth[row] *= fluency(quotation.text) * (0.3 if quotation.key in quoted else 1)
     chosen: list[int] = []
     while worth and len(chosen) < QUOTATIONS:
         chosen.append(max(worth, key=worth.__getitem__))
@@ -171,7 +183,6 @@ def _notes(passages: Sequence[Passage], unread: int) -> list[str]:
         notes.append("No topic model looked for passages about self-harm, abuse or harm to others.")
     if unread:
         notes.append(f"The models read only English. Passages with another language: {unread:,} of {len(passages):,}.")
-    quotes = (read for passage in passages for read in passage.sentences if read.quoted)
-    if any(label in READ_FIRST for read in quotes for label in labels_of(read, TOPIC)):
+    if any(map(quotes_harm, passages)):
         notes.append("Lines quoted from an earlier message touch on harm. They are not counted as the client's words.")
     return notes
