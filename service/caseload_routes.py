@@ -24,12 +24,17 @@ from .timeline_routes import FileFields
 MOST_LABELS = 1_000  # each is a row across all the sessions
 
 
-class CaseUpload(Edited, Upload):
-    """`options` and `edits` are written as JSON. Of `edits`, a whole case takes only `lines`."""
+class CaseFields(Edited):
+    failed: list[FailedFile] = Field(default=[], fail_fast=True, examples=[[]])
+    """Files that were refused earlier, so that the report says so."""
+
+
+class CaseUpload(CaseFields, Upload):
+    """`options`, `failed` and `edits` are written as JSON. Of `edits`, a whole case takes only `lines`."""
 
     file_field = "files"
     repeated = (*Upload.repeated, "files")
-    as_json = ("options", "edits")
+    as_json = ("options", "failed", "edits")
     files: list[UploadedFile]
     """One client's transcripts and journals. A file's name may give its date."""
     client: list[str] = Field(default=[], max_length=500, examples=[[]])
@@ -42,13 +47,11 @@ class CaseUpload(Edited, Upload):
     """By default, those of sentiment, emotion, topic and talk that are on, and your own."""
 
 
-class CaseRequest(Edited):
+class CaseRequest(CaseFields):
     """Compares earlier replies, with no model run. Send each file by itself first, to show progress."""
 
     sessions: list[Session] = Field(min_length=1, fail_fast=True)
     """From earlier replies. Change a `date` to set it."""
-    failed: list[FailedFile] = Field(default=[], fail_fast=True)
-    """Files that were refused, so that the report says so."""
 
 
 class InboxUpload(Edited, FileFields):
@@ -75,7 +78,8 @@ def add_caseload_routes(api: Api, analyser: Analyser) -> None:
             check_limit("sessions", len(body.sessions), analyser.settings.max_batch_items, "items")
             check_limit("sessions", _count_rows(body.sessions), MOST_LABELS, "labels")
             analyser.admit(SECONDS_TO_TAKE_IN)
-            result = compare(body.sessions, body.failed)
+            result = compare(body.sessions)
+        result.failed += body.failed
         return result if query.format == "json" else file_reply(save(result, query.format, body.edits))
 
     @api.route("/v1/inbox")

@@ -5,42 +5,21 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hypersinh.case.results import CaseFlag, CaseResult, CaseTopic, FailedFile, Session, Trend
-from hypersinh.inference.flags import READ_FIRST
+from hypersinh.case.sessions import dated_by_name, without_copies
+from hypersinh.inference.flags import READ_FIRST, TOPIC
 from hypersinh.readers.names import is_role, name_key
-from hypersinh.timeline.excerpts import excerpt, exchange
-from hypersinh.timeline.results import JournalResult, Theme, TranscriptResult
-from hypersinh.timeline.shifts import mean_tone
+
+ASIDE_NOTE = "Text that was set aside has a flag. Read it too, in"
 
 
-def session_of(result: TranscriptResult | JournalResult, name: str, position: int) -> Session:
-    summary, passages = result.summary, result.passages
-    session = Session(
-        name=name,
-        file=position,
-        date=result.date,
-        kind="transcript" if isinstance(result, TranscriptResult) else "journal",
-        clients=result.clients if isinstance(result, TranscriptResult) else [],
-        summary=summary,
-        tone=mean_tone(passages),
-        screened=passages[0].flags is not None,
-        exchanges=[exchange(flag, passages) for flag in summary.flagged],
-        steps=None if summary.steps is None else [excerpt(passages[q.index], q.sentence) for q in summary.steps],
-        unread=[excerpt(passages[q.index], q.sentence) for q in summary.unread],
-        set_aside=[aside for aside in result.set_aside if aside.flags],
-        lines=result.edits.lines if result.edits else [],
-    )
-    session._result = result
-    return session
-
-
-def compare(sessions: Sequence[Session], failed: Sequence[FailedFile] = (), notes: Sequence[str] = ()) -> CaseResult:
+def compare(sessions: Sequence[Session], failed: Sequence[FailedFile] = ()) -> CaseResult:
     """No model runs, so a client that has read each file by itself can have the whole at once."""
+    sessions, notes = without_copies(dated_by_name(sessions))
     sessions = sorted(sessions, key=lambda s: (s.date or datetime.date.max, s.kind == "transcript", _natural(s.name)))
     # Beside dated sessions, one without a date may be the earliest, so it is never taken for the latest.
     placed = [at for at, session in enumerate(sessions) if session.date] or list(range(len(sessions)))
     latest = max(placed, key=lambda at: (sessions[at].kind == "transcript", at))
-    summed = [at for at in placed if sessions[at].kind == "journal" or sessions[at].clients]
-    periods = {at for at in summed if at < latest}, {at for at in summed if at >= latest}
+    summed = {at for at in placed if sessions[at].kind == "journal" or sessions[at].clients}
     models = dict.fromkeys(model for session in sessions for model in session.summary.categories)
     flagged = [
         CaseFlag(**vars(flag), session=at, date=next((e.date for e in flag.excerpts if e.date), session.date))
@@ -49,8 +28,8 @@ def compare(sessions: Sequence[Session], failed: Sequence[FailedFile] = (), note
     ]
     return CaseResult(
         sessions=sessions,
-        topics=_topics([session.summary.topics for session in sessions], *periods),
-        categories={m: _topics([s.summary.categories.get(m, []) for s in sessions], *periods) for m in models},
+        topics=_topics(sessions, TOPIC, summed, latest),
+        categories={model: _topics(sessions, model, summed, latest) for model in models},
         flagged=sorted(flagged, key=lambda flag: flag.date or datetime.date.max),
         latest=latest,
         failed=list(failed),
@@ -58,32 +37,54 @@ def compare(sessions: Sequence[Session], failed: Sequence[FailedFile] = (), note
     )
 
 
-def _topics(themes: Sequence[Sequence[Theme]], earlier: set[int], now: set[int]) -> list[CaseTopic]:
+def _topics(sessions: Sequence[Session], model: str, summed: set[int], latest: int) -> list[CaseTopic]:
     """Those of the most sessions first, and then those that the client says most about."""
     found: dict[str, dict[int, int]] = {}
-    for at, own in enumerate(themes):
-        for theme in own:
+    for at, session in enumerate(sessions):
+        for theme in session.summary.topics if model == TOPIC else session.summary.categories.get(model, ()):
             found.setdefault(theme.label, {})[at] = theme.sentences
+    last_time = sessions[latest].date
+
+    def periods(at: int, label: str) -> set[str]:
+        """A journal that runs past the last session also has entries from before it."""
+        if at > latest and last_time and (span := sessions[at].spans.get(model, {}).get(label)):
+            return {"earlier" if date < last_time else "now" for date in span}
+        return {"earlier" if at < latest else "now"}
+
+    raised = {label: {p for at in summed & found[label].keys() for p in periods(at, label)} for label in found}
+    has_earlier = any(at < latest for at in summed) or any("earlier" in own for own in raised.values())
+    can_compare = has_earlier and any(at >= latest for at in summed)
 
     def trend(label: str) -> Trend | None:
-        if label in READ_FIRST or not (earlier and now):
+        if label in READ_FIRST or not (can_compare and raised[label]):
             return None
-        if now & found[label].keys():
-            return "persistent" if earlier & found[label].keys() else "new"
-        return "gone" if earlier & found[label].keys() else None
+        return "gone" if "now" not in raised[label] else "persistent" if "earlier" in raised[label] else "new"
+
+    def last_date(at: int, label: str) -> datetime.date | None:
+        span = sessions[at].spans.get(model, {}).get(label)
+        return span[1] if span else sessions[at].date
+
+    def topic(label: str) -> CaseTopic:
+        dates = {at: last_date(at, label) for at in found[label]}
+        last = max(dates, key=lambda at: (dates[at] or datetime.date.min, at))
+        return CaseTopic(
+            label=label, sessions=list(dates), last_session=last, last_date=dates[last], trend=trend(label)
+        )
 
     ranked = sorted(found, key=lambda label: (len(found[label]), sum(found[label].values())), reverse=True)
-    return [CaseTopic(label=label, sessions=list(found[label]), trend=trend(label)) for label in ranked]
+    return list(map(topic, ranked))
 
 
 def _notes(sessions: Sequence[Session]) -> Iterator[str]:
     if not all(session.screened for session in sessions):
         yield "No topic model looked for passages about self-harm, abuse or harm to others."
+    if with_aside := [session.name for session in sessions if session.set_aside]:
+        yield f"{ASIDE_NOTE} {', '.join(with_aside)}."
     undated = [session.name for session in sessions if not session.date]
     if len(undated) == len(sessions) > 1:
         yield "No file has a date that can be read, so they are in the order of their names. Set their dates."
     elif undated and len(sessions) > 1:
-        yield f"These have no date, so they stand last and count towards no change: {', '.join(undated)}."
+        yield f"These have no date, so they stand last, and are left out of what has changed: {', '.join(undated)}."
     if unsummed := [session.name for session in sessions if session.kind == "transcript" and not session.clients]:
         yield f"No speaker is known to be the client in these, so they have no topics or tone: {', '.join(unsummed)}."
     named = [[name for name in session.clients if not is_role(name)] for session in sessions]

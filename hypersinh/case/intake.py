@@ -1,7 +1,6 @@
 """Takes in one client's files, and analyses each. A file that cannot be read is listed, and the rest go on."""
 
 import datetime
-import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
@@ -10,12 +9,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 from pydantic import Field
 
-from hypersinh.case.comparison import compare, session_of
+from hypersinh.case.comparison import compare
 from hypersinh.case.results import CaseResult, FailedFile, Session
+from hypersinh.case.sessions import session_of
 from hypersinh.cores import usable_cores
 from hypersinh.errors import HypersinhError, InputError, TooLargeError, UnsupportedFormatError, check_limit
 from hypersinh.inbox.intake import READ_AS_INBOX, looks_like_inbox
-from hypersinh.readers.dates import DateOrder, find_date
+from hypersinh.readers.dates import DateOrder
 from hypersinh.readers.documents import Document
 from hypersinh.readers.names import UNNAMED, name_key
 from hypersinh.readers.parsed import Kind, ReadOptions
@@ -35,7 +35,6 @@ Progress: TypeAlias = Callable[[int, int], object]
 FILES_AT_ONCE = 2  # the Python steps of one fill the cores' gaps between the other's encoder passes
 
 _FILE_FAULTS = (InputError, TooLargeError, UnsupportedFormatError)
-_DAY_AND_MONTH = re.compile(r"(?<![\d.-])(\d\d?)[._-](\d\d?)[._-]\d{2}")
 
 
 class FileOptions(Input):
@@ -80,7 +79,7 @@ class CaseReader:
         date_order: DateOrder | None,
         progress: Progress,
     ) -> CaseResult:
-        taken, notes = _without_copies(self._take(files, options, date_order))
+        taken = self._take(files, options, date_order)
         characters = sum(len(item.text) for file in taken for item in file.read.parsed.items)
         check_limit("files", characters, self._settings.max_request_characters, "characters")
         names = [name for name in ([client] if isinstance(client, str) else client or []) if name.strip()]
@@ -88,11 +87,11 @@ class CaseReader:
         if names and not any(clients) and any(file.read.parsed.kind == "transcript" for file in taken):
             raise InputError("client names no speaker in any of these files. Leave it out to see a guess.", "client")
 
-        order, sessions = _order_in_names([file.name for file in taken]), []
+        sessions = []
         self._admit(characters)
         pool = ThreadPoolExecutor(min(FILES_AT_ONCE, self._settings.threads or usable_cores()))
         try:
-            started = [pool.submit(self._session, *pair, order) for pair in zip(taken, clients, strict=True)]
+            started = [pool.submit(self._session, *pair) for pair in zip(taken, clients, strict=True)]
             for done, (file, session) in enumerate(zip(taken, started, strict=True)):
                 self._admit(0)  # the service stops here if its client has gone
                 progress(done, len(taken))
@@ -106,7 +105,7 @@ class CaseReader:
         if not sessions:
             failed, fault = self._failed[0]
             raise type(fault)(f"No file could be read. File {failed.file + 1}: {fault}", fault.field)
-        return compare(sessions, sorted((failed for failed, _ in self._failed), key=lambda f: f.file), notes)
+        return compare(sessions, sorted((failed for failed, _ in self._failed), key=lambda f: f.file))
 
     def _take(self, files: Sequence[CaseFile], options: Sequence[object], date_order: DateOrder | None) -> list[_Taken]:
         if isinstance(files, str | bytes | PathLike) or not files:
@@ -132,12 +131,12 @@ class CaseReader:
                 self._fail(at, name, error)
         return taken
 
-    def _session(self, file: _Taken, speakers: list[str], order: DateOrder | None) -> Session:
+    def _session(self, file: _Taken, speakers: list[str]) -> Session:
         own = file.options
         chosen = [own.client] if isinstance(own.client, str) else own.client or speakers
         result = self._analyse(file.read, chosen)
-        date = own.date or own.edits.date or (None if result.date else find_date(Path(file.name).stem, order))
-        return session_of(apply_edits(result, own.edits.model_copy(update={"date": date})), file.name, file.position)
+        edits = own.edits.model_copy(update={"date": own.date or own.edits.date})
+        return session_of(apply_edits(result, edits), file.name, file.position)
 
     def _fail(self, position: int, name: str, error: HypersinhError) -> None:
         """A fault in the request, and not in one file, stops it all."""
@@ -154,23 +153,3 @@ def _speakers_among(names: Sequence[str], file: _Taken) -> list[str]:
     """A client may be "Maya" in one tool's file, and "Maya Lindqvist" in another's."""
     speakers = {name_key(item.speaker or UNNAMED) for item in file.read.parsed.items}
     return [name for name in names if name_key(name) in speakers]
-
-
-def _without_copies(taken: Sequence[_Taken]) -> tuple[list[_Taken], list[str]]:
-    """A file that was added twice would make all its topics persistent."""
-    first: dict[object, _Taken] = {}
-    notes = []
-    for file in taken:
-        parsed = file.read.parsed
-        items = tuple((item.speaker, item.date, item.text) for item in parsed.items)
-        words = items, tuple(aside.text for aside in parsed.set_aside), file.options.date or parsed.date
-        if (other := first.setdefault(words, file)) is not file:
-            notes.append(f"{file.name} has the same words and date as {other.name}, so it counts once.")
-    return list(first.values()), notes
-
-
-def _order_in_names(names: Sequence[str]) -> DateOrder | None:
-    """One file named 14-03-2026 tells how to read another named 03-04-2026."""
-    pairs = [(int(match[1]), int(match[2])) for name in names if (match := _DAY_AND_MONTH.search(name))]
-    day_first, month_first = (any(pair[at] > 12 >= pair[1 - at] for pair in pairs) for at in (0, 1))
-    return None if day_first == month_first else "day-first" if day_first else "month-first"

@@ -6,12 +6,13 @@ from typing import Annotated, Literal
 from pydantic import Field, PrivateAttr
 
 from hypersinh.readers.parsed import Kind
-from hypersinh.results import OMIT_IF_NONE, Problem, Result
-from hypersinh.timeline.excerpts import Excerpt, Exchange
-from hypersinh.timeline.provenance import SetAside
+from hypersinh.results import OMIT_IF_FALSE, OMIT_IF_NONE, Problem, Result
+from hypersinh.timeline.edits import Edits
+from hypersinh.timeline.excerpts import Excerpt, Exchange, FlaggedAside, StepExcerpt
 from hypersinh.timeline.results import JournalResult, Summary, TranscriptResult
 
 Trend = Literal["new", "persistent", "gone"]
+Span = tuple[datetime.date, datetime.date]
 
 
 class Session(Result):
@@ -20,6 +21,10 @@ class Session(Result):
     name: str
     file: int
     """Its position in the request."""
+    digest: str
+    """Of its words. Files with the same digest and date count once."""
+    copies: Annotated[list[int], OMIT_IF_FALSE] = Field(default_factory=list)
+    """The positions of those other files."""
     date: datetime.date | None
     """For a journal, that of its last entry."""
     kind: Kind
@@ -31,10 +36,12 @@ class Session(Result):
     """Whether a model looked for flags."""
     exchanges: list[Exchange]
     """`summary.flagged`, with the words."""
-    steps: list[Excerpt] | None
+    steps: list[StepExcerpt] | None
     unread: list[Excerpt]
-    set_aside: list[SetAside]
+    set_aside: list[FlaggedAside]
     """Only that which has flags."""
+    spans: dict[str, dict[str, Span]]
+    """For a journal, by model and label: the dates of the first and the last entry that have it."""
     lines: list[str]
     """The counsellor's own."""
     _result: TranscriptResult | JournalResult | None = PrivateAttr(default=None)
@@ -44,11 +51,26 @@ class Session(Result):
         """Its whole analysis, unless it was sent back without its file."""
         return self._result
 
+    @property
+    def flags(self) -> list[Exchange | FlaggedAside]:
+        return [*self.exchanges, *self.set_aside]
+
+    def dated(self, date: datetime.date) -> "Session":
+        session = self.model_copy(update={"date": date})
+        if result := self._result:
+            edits = (result.edits or Edits()).model_copy(update={"date": date})
+            session._result = result.model_copy(update={"edits": edits})
+        return session
+
 
 class CaseTopic(Result):
     label: str
     sessions: list[int]
     """Those in which it comes up."""
+    last_session: int
+    """The latest of them that has a date, if any has."""
+    last_date: datetime.date | None
+    """That session's, or its last entry's that has the topic."""
     trend: Annotated[Trend | None, OMIT_IF_NONE] = None
     """The latest session beside the earlier ones. A flag's label has none, since silence does not mean it is gone."""
 
@@ -74,7 +96,7 @@ class CaseResult(Result):
     categories: dict[str, list[CaseTopic]]
     """The same for each of your own models."""
     flagged: list[CaseFlag]
-    """In date order. An empty list never means that someone is safe."""
+    """In date order. Those in set-aside text are in `sessions`. An empty list never means that someone is safe."""
     latest: int
     """The last transcript or, if there is none, the last journal. Its `steps` are last time's."""
     failed: list[FailedFile]

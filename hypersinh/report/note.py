@@ -5,22 +5,17 @@ from functools import partial
 
 from hypersinh.inference.flags import READ_FIRST, TOPIC
 from hypersinh.report import wording
-from hypersinh.report.sheet import Line, Look, Room, Section, Sheet, exchange_lines, fitted, quoted
+from hypersinh.report.sections import CAUTION, EDITED, Flagged, flag_sections, own_section, step_lines, unread_section
+from hypersinh.report.sheet import Line, Room, Section, Sheet, fitted, quoted
 from hypersinh.timeline.edits import Edits
-from hypersinh.timeline.excerpts import Excerpt, Exchange, Words, excerpt, exchange
-from hypersinh.timeline.provenance import SetAside, flag_notes
-from hypersinh.timeline.readings import fullness, is_own, tone_of
-from hypersinh.timeline.results import JournalResult, Passage, Quotation, Shift, Theme, TranscriptResult
+from hypersinh.timeline.excerpts import Excerpt, excerpt, exchange, flagged_aside, quoted_excerpt, step_excerpts
+from hypersinh.timeline.provenance import flag_notes
+from hypersinh.timeline.readings import fluency, fullness, is_own, tone_of
+from hypersinh.timeline.results import JournalResult, Passage, Shift, Theme, TranscriptResult
 from hypersinh.timeline.shifts import SHORTEST_RUN, mean_tone
 
 MAIN_TOPICS = 6
 RECURRING = 5  # sentences
-FLAG_HEADINGS: dict[Look, str] = {"plain": "Read these first", "possible": "May be worth a look"}
-UNREAD_HEADING = "Not read, and so not checked: another language"
-CAUTION = (
-    "Quotations were chosen by a model, and some choices will be wrong. This is no diagnosis or assessment of risk, "
-    "and the absence of a flag never means that someone is safe."
-)
 
 Analysed = TranscriptResult | JournalResult
 
@@ -34,65 +29,25 @@ def main_topics(topics: Sequence[Theme]) -> list[Theme]:
     return [topic for topic in topics[:MAIN_TOPICS] if topic.sentences > 1 or topics[0].sentences < RECURRING]
 
 
-def flag_sections(flags: Sequence[tuple[Exchange, str]], room: Room) -> list[Section]:
-    """Each flag comes with a label for its margin."""
-    sections = []
-    for look, heading in FLAG_HEADINGS.items():
-        limit = room.context if look == "plain" else min(room.context, 145)
-        groups = [(exchange_lines(flag, limit), label) for flag, label in flags if flag.certainty == look]
-        lines = [line for (first, *rest), label in groups for line in (first._replace(label=label), *rest)]
-        sections.append(Section(heading, lines, look))
-    return sections
-
-
-def aside_section(set_aside: Sequence[tuple[SetAside, str]]) -> Section:
-    lines = [
-        Line(label, words=[Words(text=aside.text)], remark=wording.flag_names(aside.flags))
-        for aside, label in set_aside
-        if aside.flags
-    ]
-    return Section("Flagged elsewhere in the file", lines, "plain")
-
-
-def unread_section(unread: Sequence[Excerpt], room: Room) -> Section:
-    lines = [quoted(sentence, room.quotation) for sentence in unread[: room.steps]]
-    return Section(UNREAD_HEADING, lines + _more(len(unread) - len(lines), "more sentence"), "unread")
-
-
-def step_lines(steps: Sequence[Excerpt] | None, room: Room) -> list[Line]:
-    """Steps are settled towards the end, so the last ones stay."""
-    if not steps:
-        return [Line(remark="Nothing looked for steps: that takes the talk model." if steps is None else "None found.")]
-    return [quoted(step, room.quotation) for step in steps[-room.steps :]] + _more(
-        len(steps) - room.steps, "earlier step"
-    )
-
-
-def own_section(lines: Sequence[str]) -> Section:
-    written = [part for line in lines for part in line.splitlines() if part.strip()]
-    return Section("Counsellor’s notes", [Line(words=[Words(text=part)]) for part in written], own_words=True)
-
-
 def _note(result: Analysed, room: Room) -> Sheet:
     summary, passages, edits = result.summary, result.passages, result.edits or Edits()
     is_session = isinstance(result, TranscriptResult)
 
-    def source(quotation: Quotation) -> Excerpt:
-        return excerpt(passages[quotation.index], quotation.sentence)
-
+    flagged = [Flagged(exchange(flag, passages)) for flag in summary.flagged]
+    flagged += map(Flagged, flagged_aside(result.set_aside))
     flags = [
-        *flag_sections([(exchange(flag, passages), "") for flag in summary.flagged], room),
-        aside_section([(aside, aside.place) for aside in result.set_aside]),
-        unread_section(list(map(source, summary.unread)), room),
+        *flag_sections(flagged, room),
+        unread_section([(quoted_excerpt(sentence, passages), None) for sentence in summary.unread], room),
     ]
     if passages[0].flags is not None and not any(section.lines for section in flags):
-        flags = [Section("Flags", [Line(remark="None stands." if summary.dismissed else "Nothing was flagged.")])]
-    added = {place.key for place in edits.added}
-    steps = None if summary.steps is None else list(map(source, summary.steps))
+        were_any = summary.dismissed or edits.dismissed_aside
+        flags = [Section("Flags", [Line(remark="No flag remains." if were_any else "Nothing was flagged.")])]
+    added, steps = {place.key for place in edits.added}, step_excerpts(summary.steps, passages)
+    quotations = [quoted_excerpt(quotation, passages) for quotation in summary.quotations if quotation.key in added]
     sections = [
         *flags,
-        Section("Main topics", list(_topic_lines(result, room, added))),
-        Section("In their words", [quoted(source(q), None) for q in summary.quotations if q.key in added]),
+        Section("Main topics", [*_topic_lines(result, room, added), *_category_lines(result, room)]),
+        Section("In their words", [quoted(quotation, None) for quotation in quotations]),
         Section("What changed", list(_change_lines(result, room, edits))),
         Section(
             "Agreed steps" if is_session else "Steps planned", step_lines(steps, room) if steps or is_session else []
@@ -102,14 +57,14 @@ def _note(result: Analysed, room: Room) -> Sheet:
     facts = wording.overview(result)
     if not result.date:
         facts.insert(0, "No date given")
-    elif edits.date and not is_session:
-        facts.insert(0, wording.day(edits.date))
+    elif isinstance(result, JournalResult) and result.date != result.entries[-1].date:
+        facts.insert(0, wording.day(result.date))
     return Sheet(
         title="Session note" if is_session else "Journal note",
         facts=" · ".join(facts),
         notices=[note for note in summary.notes if note not in flag_notes(result.set_aside)],
         sections=[section for section in sections if section.lines],
-        foot=CAUTION + " Edited by the counsellor." * (edits != Edits(date=edits.date)),
+        foot=CAUTION + EDITED * (edits != Edits(date=edits.date)),
     )
 
 
@@ -121,22 +76,29 @@ def _topic_lines(result: Analysed, room: Room, added: set[tuple[int, int]]) -> I
     for topic in topics:
         quotation, label = topic.quotation, topic.label.capitalize()
         if quotation.key in added or (topic in shown and not quotation.dropped):
-            source = excerpt(result.passages[quotation.index], quotation.sentence)
+            source = quoted_excerpt(quotation, result.passages)
             yield quoted(source, None if quotation.key in added else room.quotation, label, named=named)
         elif topic in shown:
-            yield Line(label, remark=wording.counted(topic.sentences, "sentence"))
+            yield Line(label, remark=wording.counted(topic.sentences, "sentence"), is_named=True)
     if rest := [
         topic.label for topic in main_topics(topics) if topic not in shown and topic.quotation.key not in added
     ]:
-        yield Line("Also", remark=", ".join(rest))
+        yield Line("Also", remark=", ".join(rest), is_named=True)
     if not topics and TOPIC in result.passages[0].predictions:
         yield Line(remark="No other topic stood out." if result.summary.topics else "No topic stood out.")
+
+
+def _category_lines(result: Analysed, room: Room) -> Iterator[Line]:
+    for model, themes in result.summary.categories.items():
+        counts = [f"{t.label} ({wording.counted(t.sentences, 'sentence')})" for t in main_topics(themes)[: room.topics]]
+        if counts:
+            yield Line(model.capitalize(), remark=", ".join(counts), is_named=True)
 
 
 def _change_lines(result: Analysed, room: Room, edits: Edits) -> Iterator[Line]:
     if (tone := mean_tone(result.passages)) is not None and not result.shifts:
         enough = sum(passage.counted for passage in result.passages)
-        verdict = "No lasting shift stands out" if enough >= 2 * SHORTEST_RUN else "Too little to tell a shift from"
+        verdict = "No lasting shift stands out" if enough >= 2 * SHORTEST_RUN else "There is too little to show a shift"
         yield Line(remark=f"{verdict}. Overall, the words are {wording.tone_words(tone)}.")
     dropped = {place.key for place in edits.dropped}
     for number, shift in enumerate(result.shifts, 1):
@@ -154,10 +116,11 @@ def _before_and_after(shift: Shift, passages: Sequence[Passage]) -> Iterator[tup
     towards = 1 if shift.direction == "positive" else -1
     for label, indices, lean in (("Before", shift.before, -towards), ("After", shift.after, towards)):
         worth = {
-            (index, number): (1 + lean * tone_of(read)) * fullness(passages[index].text[read.start : read.end])
+            (index, number): (1 + lean * tone_of(read)) * fullness(text) * fluency(text)
             for index in indices
             for number, read in enumerate(passages[index].sentences)
             if is_own(passages[index].text, read) and not read.courtesy
+            for text in [passages[index].text[read.start : read.end]]
         }
         if worth:
             index, number = max(worth, key=worth.__getitem__)

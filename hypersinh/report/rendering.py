@@ -18,21 +18,23 @@ from hypersinh.inbox.suppression import count_rows
 from hypersinh.inference.flags import READ_FIRST
 from hypersinh.readers.layouts import LAYOUTS
 from hypersinh.report import wording
-from hypersinh.report.case_note import TRENDS, write_case_note
+from hypersinh.report.case_note import TRENDS, dated_flags, write_case_note
 from hypersinh.report.chart import lay_out
 from hypersinh.report.labels import ranked_labels
 from hypersinh.report.note import main_topics, write_note
 from hypersinh.report.photo import picture_and_faces
-from hypersinh.report.sheet import Sheet, exchange_lines
+from hypersinh.report.sheet import Origin, Sheet, exchange_lines
 from hypersinh.results import ImageResult, Prediction, SentenceResult, TextResult
 from hypersinh.spreadsheet import as_text
 from hypersinh.timeline.corrections import edited_texts
 from hypersinh.timeline.editing import apply_edits
 from hypersinh.timeline.edits import Edits, GivenEdits, take_edits
+from hypersinh.timeline.excerpts import exchange, flagged_aside, step_excerpts
 from hypersinh.timeline.mismatches import time_span
 from hypersinh.timeline.readings import SENTIMENT, has_tone, is_own, labels_of, own_models
 from hypersinh.timeline.results import JournalResult, TranscriptResult
 from hypersinh.timeline.shifts import SHORTEST_RUN
+from hypersinh.timeline.summary import quotes_harm
 
 Noted = TranscriptResult | JournalResult | CaseResult
 Reportable = Noted | InboxResult
@@ -116,6 +118,8 @@ def _render_passages(result: TranscriptResult | JournalResult, **values: Any) ->
         result=result,
         passages=result.passages,
         chart=lay_out(result.passages, result.shifts, {flag.index for flag in flagged} | _topic_indices(result)),
+        exchanges=[exchange(flag, result.passages) for flag in flagged],
+        steps=step_excerpts(result.summary.steps, result.passages),
         exchanged={index for flag in flagged for index in flag.exchange},
         predictions=result.passages[0].predictions,
         edits=result.edits,
@@ -146,7 +150,14 @@ def _render_case(case: CaseResult, lines: list[str]) -> str:
     first = case.sessions[0].result
     predictions = first.passages[0].predictions if first else {}
     return _render(
-        "case", case=case, reports=reports, lines=lines, predictions=predictions, sheet=write_case_note(case, lines)
+        "case",
+        case=case,
+        origins=[Origin(*numbered) for numbered in enumerate(case.sessions)],
+        flagged=dated_flags(case),
+        reports=reports,
+        lines=lines,
+        predictions=predictions,
+        sheet=write_case_note(case, lines),
     )
 
 
@@ -191,8 +202,14 @@ _TEMPLATES.globals.update(
     layouts=LAYOUTS,
     pieces=_pieces,
     best_scores=_best_scores,
-    **{
-        f.__name__: f
-        for f in (as_text, count_rows, exchange_lines, has_tone, main_topics, own_models, ranked_labels, time_span)
-    },
+    as_text=as_text,
+    count_rows=count_rows,
+    exchange_lines=exchange_lines,
+    flagged_aside=flagged_aside,
+    has_tone=has_tone,
+    main_topics=main_topics,
+    own_models=own_models,
+    quotes_harm=quotes_harm,
+    ranked_labels=ranked_labels,
+    time_span=time_span,
 )

@@ -5,9 +5,10 @@ import textwrap
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
+from hypersinh.case.results import Session
 from hypersinh.report import wording
 from hypersinh.timeline.excerpts import Excerpt, Exchange, Words
-from hypersinh.timeline.readings import is_filler
+from hypersinh.timeline.readings import fullness, is_filler
 
 # In points. They hold for A4 and for Letter, and for DejaVu, the widest typeface that may stand in for ours.
 PAGE_HEIGHT = 705
@@ -18,6 +19,13 @@ ELLIPSIS = Words(text="…")
 Look = Literal["", "plain", "possible", "unread"]
 
 
+class Origin(NamedTuple):
+    """One of a case's sessions, and its place among them."""
+
+    number: int
+    session: Session
+
+
 class Line(NamedTuple):
     """A short label in the margin, then someone's words, then a remark of ours."""
 
@@ -26,10 +34,16 @@ class Line(NamedTuple):
     words: Sequence[Words] = ()
     remark: str = ""
     source: Excerpt | None = None
+    origin: Origin | None = None
+    is_named: bool = False
+    """Whether the label is a name, such as a topic's, and not a time."""
+    can_drop: bool = False
     opens: bool = False
     """Whether it begins a group, such as an exchange."""
     flag: int | None = None
     """The index of the flag that it opens."""
+    aside: int | None = None
+    """The position of the flagged, set-aside text that it opens."""
 
 
 class Section(NamedTuple):
@@ -57,6 +71,8 @@ class Room(NamedTuple):
     """Characters."""
     context: int
     """Characters of each turn around a flag."""
+    is_brief: bool = False
+    """Whether a possible flag stands without its response."""
 
 
 ROOMS = (
@@ -65,7 +81,8 @@ ROOMS = (
     Room(topics=4, steps=4, quotation=145, context=145),
     Room(topics=3, steps=3, quotation=145, context=135),
     Room(topics=3, steps=3, quotation=70, context=65),
-    Room(topics=2, steps=2, quotation=70, context=65),
+    Room(topics=3, steps=3, quotation=145, context=135, is_brief=True),
+    Room(topics=2, steps=2, quotation=70, context=65, is_brief=True),
 )
 
 
@@ -89,24 +106,30 @@ def quoted(source: Excerpt, limit: int | None, label: str | None = None, *, name
     """With a label of its own, the time follows the words."""
     when = wording.when(source)
     words = clipped(source.words, limit) if limit else source.words
-    return Line(label or when, (source.speaker or "") * named, words, when if label else "", source)
+    speaker = (source.speaker or "") * named
+    return Line(label or when, speaker, words, when if label else "", source, is_named=bool(label), can_drop=True)
 
 
 def exchange_lines(flag: Exchange, limit: int) -> list[Line]:
     """The question, the flagged words and the response. A "Mm-hmm." between two of one speaker's turns is left out."""
     lines, turns = [], flag.excerpts
     for at, turn in enumerate(turns):
-        is_flagged = any(words.flagged for words in turn.words)
         around = turns[at - 1 : at + 2] if 0 < at < len(turns) - 1 else []
         interrupts = around and around[0].speaker == around[2].speaker and "?" not in _text(around[0])
-        if is_flagged or not (interrupts and is_filler(_text(turn))):
+        if _is_flagged(turn) or not (interrupts and is_filler(_text(turn))):
             words = clipped(turn.words, limit, ending=turn.index < flag.index)
             lines.append(Line(wording.when(turn), turn.speaker or "", words, source=turn))
-    about = " and ".join(flag.labels)
-    heading = Line(remark=f"Possibly {about}" if flag.certainty == "possible" else about.capitalize())
     if turns and turns[0].speaker and len({turn.speaker for turn in turns if turn.index >= flag.index}) < 2:
         lines.append(Line(remark="No response follows in the transcript." if flag.reply is None else "They go on."))
-    return [heading._replace(opens=True, flag=flag.index), *lines]
+    return lines
+
+
+def brief_lines(flag: Exchange, limit: int) -> list[Line]:
+    """The flagged words alone, unless they are as few as a "Yes." and need their question."""
+    flagged = [turn for turn in flag.excerpts if _is_flagged(turn)]
+    if not flagged or fullness(_text(flagged[0])) < 0.4:
+        return exchange_lines(flag, limit)
+    return [Line(wording.when(turn), turn.speaker or "", clipped(turn.words, 0), source=turn) for turn in flagged]
 
 
 def clipped(sentences: Sequence[Words], limit: int, *, ending: bool = False) -> list[Words]:
@@ -117,8 +140,8 @@ def clipped(sentences: Sequence[Words], limit: int, *, ending: bool = False) -> 
     if not keep:
         telling = [at for at, words in enumerate(sentences) if not is_filler(words.text)] or [0]
         asked = [at for at in telling if sentences[at].text.endswith("?")]
-        is_long = sum(len(words.text) for words in sentences) > limit
-        keep = {asked[-1] if asked and is_long else telling[-1] if ending else telling[0]}
+        # An answer's "Yes." must never be cut from what follows it.
+        keep = {asked[-1] if asked else telling[-1]} if ending else {*range(telling[0] + 1), *asked[-1:]}
     length = sum(len(sentences[at].text) for at in keep)
     for step in (1, -1):
         for edge in sorted(keep):
@@ -139,6 +162,10 @@ def _shortened(text: str, limit: int) -> str:
     """Half a short sentence can mean the opposite of the whole, so only one that rambles is cut."""
     limit = max(limit, 2 * LINE_CHARACTERS - 20)
     return text if len(text) <= 1.15 * limit else text[:limit].rsplit(" ", 1)[0].rstrip(",;:- ") + "…"
+
+
+def _is_flagged(turn: Excerpt) -> bool:
+    return any(words.flagged for words in turn.words)
 
 
 def _text(turn: Excerpt) -> str:

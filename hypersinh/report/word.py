@@ -60,7 +60,7 @@ def _add_line(document: Document, line: Line, section: Section, *, is_first: boo
         paragraph.paragraph_format.keep_with_next = True
     if not section.own_words:
         label = paragraph.add_run(f"{_clean(line.label)}\t", "Aside")
-        label.bold = line.label[:1].isalpha() and not section.look
+        label.bold = line.is_named
     if line.speaker:
         paragraph.add_run(f"{_clean(line.speaker)}: ", "Aside")
     style, marks = (None, ("", "")) if section.own_words else ("Quotation", ("“", "”"))
@@ -69,8 +69,8 @@ def _add_line(document: Document, line: Line, section: Section, *, is_first: boo
         paragraph.add_run(text, style).bold = words.flagged or None
     if line.remark:
         remark = paragraph.add_run(_clean(line.remark), "Aside" if line.words else None)
-        if line.flag is not None:
-            remark.bold, remark.font.color.rgb = True, FIRST
+        if line.opens and section.look:
+            remark.bold, remark.font.color.rgb = True, FIRST if section.look == "plain" else SOFT
 
 
 def _blank() -> Document:

@@ -4,13 +4,14 @@ import datetime
 import math
 from collections.abc import Sequence
 
-from hypersinh.case.results import CaseResult, Session
+from hypersinh.case.results import CaseResult, CaseTopic, Session
 from hypersinh.inbox.results import InboxResult
 from hypersinh.results import Prediction, TextFlag
 from hypersinh.timeline.excerpts import Excerpt
 from hypersinh.timeline.results import EntryResult, JournalResult, Passage, Shift, TranscriptResult, TurnResult
 
 LEANING = 0.15  # the least mean tone that is called negative or positive
+NO_DATE = "No date"
 _SESSION_NOUNS = {"transcript": "session", "journal": "journal"}
 
 
@@ -33,7 +34,7 @@ def day(date: datetime.date, *, year: bool = True) -> str:
 
 def month(written: str | None) -> str:
     """month("2026-03")  # "Mar 2026" """
-    return day(datetime.date.fromisoformat(f"{written}-01")).removeprefix("1 ") if written else "No date"
+    return day(datetime.date.fromisoformat(f"{written}-01")).removeprefix("1 ") if written else NO_DATE
 
 
 def when(passage: Passage | Excerpt) -> str:
@@ -91,17 +92,14 @@ def overview(result: TranscriptResult | JournalResult) -> list[str]:
     times = [time for turn in result.turns for time in (turn.start, turn.end) if time is not None]
     if times and (seconds := max(times) - min(times)):
         facts.append(counted(math.ceil(seconds / 60), "minute"))
-    if clients := result.clients:
-        guess = " (a guess)" if result.client_guessed else ""
-        facts.append(f"{'client' if len(clients) == 1 else 'clients'}: {' and '.join(clients)}{guess}")
-    return facts
+    return facts + _named_clients(result.clients, is_guess=result.client_guessed)
 
 
 def case_overview(case: CaseResult) -> list[str]:
     kinds = [session.kind for session in case.sessions]
     counts = [counted(kinds.count(kind), noun) for kind, noun in _SESSION_NOUNS.items() if kind in kinds]
-    clients = case.sessions[case.latest].clients
-    named = [f"{'client' if len(clients) == 1 else 'clients'}: {' and '.join(clients)}"] if clients else []
+    newest_first = [case.sessions[case.latest], *reversed(case.sessions)]
+    named = next(filter(None, (_named_clients(session.clients) for session in newest_first)), [])
     return [" and ".join(counts), *_span([session.date for session in case.sessions]), *named]
 
 
@@ -121,8 +119,28 @@ def told(result: TranscriptResult | JournalResult | CaseResult | InboxResult) ->
     return overview(result), [how_read(result), *result.summary.notes]
 
 
-def session_names(sessions: Sequence[Session], *, year: bool = True) -> list[str]:
-    return [day(session.date, year=year) if session.date else session.name for session in sessions]
+def session_name(session: Session, *, year: bool = True) -> str:
+    return day(session.date, year=year) if session.date else session.name
+
+
+def session_outline(session: Session) -> str:
+    """Such as "Work, sleep · mostly negative"."""
+    topics = ", ".join(topic.label for topic in session.summary.topics[:3]) or "no topic stood out"
+    return topics.capitalize() + ("" if session.tone is None else f" · {tone_words(session.tone)}")
+
+
+def trend_detail(topic: CaseTopic, case: CaseResult) -> str:
+    """Such as "4 of 12" for a persistent topic, or "last on 3 Feb" for one that has gone."""
+    if topic.trend == "gone" and topic.last_date:
+        return f"last on {day(topic.last_date, year=False)}"
+    return "" if topic.trend == "new" else f"{len(topic.sessions)} of {len(case.sessions)}"
+
+
+def _named_clients(clients: Sequence[str], *, is_guess: bool = False) -> list[str]:
+    """Nothing for a speaker who is called "Client"."""
+    if not clients or [name.casefold() for name in clients] == ["client"]:
+        return []
+    return [f"{'client' if len(clients) == 1 else 'clients'}: {' and '.join(clients)}{' (a guess)' * is_guess}"]
 
 
 def _span(dates: Sequence[datetime.date | None]) -> list[str]:

@@ -6,7 +6,9 @@ import pytest
 from hypersinh import Analyser
 from hypersinh.errors import InputError, TooLargeError, UnsupportedFormatError
 from hypersinh.report import render, save
-from tests.support.sessions import BOSS, INSOMNIA, OVERDOSE, RENT, STEP, Parsed, typed, words_in
+from hypersinh.report.case_note import write_case_note
+from hypersinh.report.sheet import PAGE_HEIGHT, height
+from tests.support.sessions import ASIDE, BOSS, INSOMNIA, OVERDOSE, RENT, STEP, Parsed, typed, words_in
 
 DIARY = f"date,text\n2026-03-08,{OVERDOSE}\n2026-03-10,{RENT}\n".encode()
 FILES = [
@@ -52,7 +54,46 @@ def test_the_note_has_every_flag_with_its_date(known, format):
     text = words_in(saved)
     assert saved.name.startswith("case-note-2026-03-14.")
     assert text.count(OVERDOSE) == 2
-    assert all(words in text for words in ("8 Mar 2026", "money (3)", STEP, "My own line."))
+    assert all(
+        words in text
+        for words in (
+            "8 Mar 2026",
+            "money (3 of 3)",
+            "Not raised last time: work (last on 7 Mar)",
+            STEP,
+            "My own line.",
+        )
+    )
+
+
+def test_a_journal_that_runs_past_the_last_session_makes_no_old_topic_new(known):
+    diary = f"date,text\n2026-01-05,{BOSS}\n2026-03-16,{INSOMNIA}\n".encode()
+    case = known.case([("2026-03-07.txt", typed(RENT)), ("2026-03-14.txt", typed(RENT, STEP)), ("diary.csv", diary)])
+    found = {topic.label: (topic.trend, topic.last_date.isoformat()[5:]) for topic in case.topics}
+    assert found == {"money": ("persistent", "03-14"), "work": ("gone", "01-05"), "sleep": ("new", "03-16")}
+
+
+def test_a_flag_in_text_that_was_set_aside_has_its_date_and_is_counted(known):
+    files = [("2026-03-21.csv", ASIDE), ("2026-03-14.txt", typed(BOSS))]
+    case = known.case(files)
+    assert "set aside has a flag" in case.notes[0]
+    for format in ("html", "note", "docx"):
+        text = words_in(save(case, format)).partition("Read these first")[2]
+        assert text.index("21 Mar 2026") < text.index(OVERDOSE)
+    page = Parsed(render(case))
+    assert "1 flag" in page.text
+    assert set(page.links) <= {f"#{name}" for name in page.ids}
+    edits = {"dismissed_aside": [case.sessions[1].set_aside[0].position]}
+    assert OVERDOSE not in words_in(save(known.case(files, options=[{"edits": edits}, {}]), "docx"))
+
+
+def test_many_possible_flags_leave_the_note_on_one_page(known):
+    said = f"{RENT[:-1]} and it is tuesday today."
+    case = known.case([(f"2026-03-{day:02}.txt", typed(OVERDOSE, BOSS)) for day in range(1, 13)])
+    for flag in case.flagged:
+        flag.certainty, flag.excerpts[1].words[0].text = "possible", said
+    assert height(write_case_note(case, [])) <= PAGE_HEIGHT
+    assert words_in(save(case, "docx")).count(said) == 12
 
 
 def test_each_file_takes_its_own_date_and_edits(known):
@@ -68,7 +109,8 @@ def test_each_file_takes_its_own_date_and_edits(known):
 
 def test_one_name_settles_the_order_of_day_and_month_in_the_others(known):
     files = [("03-04-2026.txt", typed(RENT)), ("14-03-2026.txt", typed(BOSS))]
-    assert dates(known.case(files)) == ["2026-03-14", "2026-04-03"]
+    assert dates(case := known.case(files)) == ["2026-03-14", "2026-04-03"]
+    assert case.sessions[1].result.date == datetime.date(2026, 4, 3)
     assert dates(known.case(files[:1])) == [None]
     assert known.case(files[:1], date_order="month-first").sessions[0].date == datetime.date(2026, 3, 4)
 

@@ -81,6 +81,15 @@ def test_the_report_keeps_words_as_text_and_says_when_nothing_looked(known):
     assert "No topic model looked" in render(read(known, ROWS, models=["sentiment"]))
 
 
+def test_no_flagged_or_quoted_words_go_unmentioned(known):
+    twice, forwarded = f"{OVERDOSE} {RENT} It is overdose today. {BOSS}", f"{RENT}\n\n> {OVERDOSE}"
+    table = f'From,Message,Notes\nAnn,{twice},\nBo,"{forwarded}",The day was overdose.\n'.encode()
+    text = Parsed(render(known.inbox(Document("a.csv", table, known.settings), text_columns=["Message"]))).text
+    assert f"{OVERDOSE} … It is overdose today. …" in text
+    assert "2 to read first" in text
+    assert text.index("The day was overdose.") < text.index("The rest") < text.index("quotes an earlier message about")
+
+
 def test_an_inbox_is_told_from_a_conversation(known):
     rows = [("2026-03-02", name, RENT) for name in ("Ann", "Bo", "Cy", "Di", "Ed")]
     assert known.report(Document("a.csv", as_csv(rows), known.settings)).looks_like_inbox

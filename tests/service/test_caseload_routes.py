@@ -37,7 +37,8 @@ def test_the_note_comes_with_her_edits_and_a_dated_name(client):
 
 def test_files_sent_one_at_a_time_give_the_same_case(client):
     whole = client.post("/v1/case", **form(FILES)).json
-    assert whole["topics"][0] == {"label": "money", "sessions": [0, 1], "trend": "persistent"}
+    last = {"last_session": 1, "last_date": "2026-03-14"}
+    assert whole["topics"][0] == {"label": "money", "sessions": [0, 1], "trend": "persistent", **last}
     assert [(flag["session"], flag["date"]) for flag in whole["flagged"]] == [(1, "2026-03-14")]
     sessions = [
         client.post("/v1/case", **form({name: data}, "file")).json["sessions"][0] | {"file": at}
@@ -53,6 +54,14 @@ def test_files_sent_one_at_a_time_give_the_same_case(client):
     page = Parsed(client.post("/v1/case?format=html", json={"sessions": sessions}).text)
     assert page.text.index("1 Jan 2026") < page.text.index(OVERDOSE)
     assert set(page.links) <= {f"#{name}" for name in page.ids}
+
+
+def test_files_sent_one_at_a_time_are_dated_by_each_others_names_and_a_copy_counts_once(client):
+    files = {"03-04-2026.txt": typed(RENT), "14-03-2026.txt": typed(BOSS), "03-04-2026 (1).txt": typed(RENT)}
+    sessions = [client.post("/v1/case", **form({name: files[name]})).json["sessions"][0] for name in files]
+    case = client.post("/v1/case", json={"sessions": sessions}).json
+    assert [session["date"] for session in case["sessions"]] == ["2026-03-14", "2026-04-03"]
+    assert "so it counts once" in client.post("/v1/case?format=note", json={"sessions": sessions}).text
 
 
 def test_the_inbox_in_each_format(client):

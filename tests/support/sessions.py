@@ -20,6 +20,8 @@ SAID = [
     ("Maya", STEP),
 ]
 TURNS = [{"speaker": name, "text": text, "start": 60 * at} for at, (name, text) in enumerate(SAID)]
+ASIDE = f"speaker,text,notes\nClient,{RENT},{OVERDOSE}\nCounsellor,{QUESTION},\n".encode()
+"""A transcript whose only flag is in a column that is set aside."""
 
 
 def typed(*client_lines):

@@ -4,7 +4,14 @@ import { ask, byId, download, element } from "./dom.js";
 import { changesIn, without } from "./edits.js";
 import { on, revise, workOn } from "./workspace.js";
 
-const NAMES = { dismissed: "Flag dismissed", dismissed_aside: "Flag dismissed", dropped: "Quotation dropped", added: "Quotation added" };
+const NAMES = {
+  dismissed: "Flag dismissed",
+  dismissed_aside: "Flag dismissed",
+  dismissed_labels: "Flag dismissed",
+  dropped: "Quotation dropped",
+  added: "Quotation added",
+  steps: "Step added",
+};
 const opener = byId("changes");
 
 on("shown", (work) => {

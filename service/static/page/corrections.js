@@ -1,4 +1,4 @@
-// The dialog for one sentence: correct its labels, or quote it in the note.
+// The dialog for one sentence: correct its labels, or put it in the note as a quotation or a step.
 
 import { listModels } from "./api.js";
 import { ask, byId, choice, element, rove } from "./dom.js";
@@ -33,10 +33,9 @@ async function correct(work, sentence) {
   const place = placeOf(sentence.id);
   const current = Object.entries(JSON.parse(sentence.dataset.labels)).filter(([name]) => models.has(name));
   const form = dialog.querySelector("form");
-  const { quote } = form.elements;
-  const wasQuoted = changesIn(work.input).some((change) => change.field === "added" && isAt(change, place));
-  quote.checked = wasQuoted;
-  quote.parentElement.hidden = !work.report.querySelector(".sheet");
+  const used = changesIn(work.input).filter((change) => isAt(change, place)).map(({ field }) => field);
+  for (const box of form.elements.use) box.checked = box.defaultChecked = used.includes(box.value);
+  byId("uses").hidden = !work.report.querySelector(".sheet");
   dialog.querySelector("blockquote").textContent = sentence.textContent;
   byId("label-sets").replaceChildren(...current.map(([name, labels]) => labelSet(models.get(name), labels)));
 
@@ -48,7 +47,9 @@ async function correct(work, sentence) {
     const labels = new FormData(form).getAll(`model-${model}`);
     if (!same(labels, shown)) input = withCorrection(input, sentence, { ...place, model, labels }, shown);
   }
-  if (quote.checked !== wasQuoted) input = withQuotation(input, quote.checked && "added", place, sentence.textContent);
+  if ([...form.elements.use].some((box) => box.checked !== box.defaultChecked)) {
+    input = withQuotation(input, new FormData(form).getAll("use"), place, sentence.textContent);
+  }
   if (input !== work.input) revise(work, input, (report) => report.querySelector(`#${sentence.id}`));
 }
 

@@ -15,6 +15,9 @@ export const withChange = (input, change) => ({ ...input, changes: [...(input.ch
 
 export const withPart = (input, at, part) => ({ ...input, parts: input.parts.with(at, part) });
 
+/** Edits a case's file at that position or, with none, the input itself. */
+export const inFile = (input, at, edit) => (at === undefined ? edit(input) : withPart(input, Number(at), edit(input.parts[at])));
+
 export function without(input, isGone) {
   if (!changesIn(input).some(isGone)) return input;
   if (input.parts) return { ...input, parts: input.parts.map((part) => without(part, isGone)) };
@@ -29,8 +32,8 @@ export function placeOf(name) {
 
 export const isAt = ({ value }, { index, sentence }) => value.index === index && value.sentence === sentence;
 
-/** Adds or drops a quotation, in place of any earlier choice about that sentence. */
-export function withQuotation(input, field, place, words) {
-  const rest = without(input, (change) => ["added", "dropped"].includes(change.field) && isAt(change, place));
-  return field ? withChange(rest, { field, value: place, words }) : rest;
+/** Puts a sentence in those of `added`, `steps` and `dropped` that are named, and takes it out of the others. */
+export function withQuotation(input, fields, place, words) {
+  const rest = without(input, (change) => ["added", "steps", "dropped"].includes(change.field) && isAt(change, place));
+  return fields.reduce((edited, field) => withChange(edited, { field, value: place, words }), rest);
 }

@@ -4,6 +4,7 @@ import { call, listModels, Problem } from "./api.js";
 import "./changes.js";
 import "./clients.js";
 import "./corrections.js";
+import "./dates.js";
 import { byId, onChosen, rove } from "./dom.js";
 import "./editing.js";
 import { isBusy, showProblem } from "./jobs.js";
@@ -39,9 +40,9 @@ async function read(input, job) {
   const work = await fetchReport(input, job);
   const { report } = work;
   if ("looksLikeInbox" in report.dataset) return fetchReport({ ...work.input, isInbox: true }, job);
-  // On the Text tab, a file of words with no names or dates is a text.
+  // On the Text tab, a file of words with no names or dates is a text, unless that would lose some that were set aside.
   const { layout } = JSON.parse(report.querySelector("#how-read")?.dataset.readAs ?? "{}");
-  if (job.tab !== "text" || layout !== "plain") return work;
+  if (job.tab !== "text" || layout !== "plain" || report.querySelector("#set-aside")) return work;
   return fetchReport(asText([...report.querySelectorAll(".passage .words")].map((words) => words.textContent).join("\n")), job);
 }
 

@@ -2,7 +2,7 @@
 
 import { byId, rove } from "./dom.js";
 
-const back = byId("back");
+const [back, next] = ["back", "next"].map(byId);
 /** For each step in the history, a function that returns to where the user was. */
 let returns = [];
 let depth = history.state?.depth ?? 0;
@@ -31,7 +31,7 @@ export function leave(comeBack) {
 
 export function forgetPlaces() {
   returns = [];
-  back.hidden = true;
+  back.hidden = next.hidden = true;
 }
 
 /** Opens whatever hides a node: a closed section, or the choice between the note and the report. */
@@ -59,11 +59,18 @@ function follow(report, link) {
     scrollTo(0, top);
     link.focus({ preventScroll: true });
   });
-  // A label leads to each of its sentences in turn.
-  const behind = evidence(link);
-  const step = Number(link.dataset.step ?? 0);
-  link.dataset.step = step + 1;
-  showSource(report, behind[step % behind.length] ?? target, behind);
+  next.hidden = true;
+  if (evidence(link).length) stepThrough(link);
+  else showSource(report, target);
+}
+
+/** A label leads to each of its sentences in turn, and "Next" saves going back to it. */
+function stepThrough(label) {
+  const behind = evidence(label);
+  const step = Number(label.dataset.step ?? 0) % behind.length;
+  label.dataset.step = step + 1;
+  showSource(behind[step].closest(".report"), behind[step], behind);
+  Object.assign(next, { hidden: behind.length < 2, textContent: `${step + 1} of ${behind.length} · Next`, onclick: () => stepThrough(label) });
 }
 
 function evidence(node) {
@@ -80,6 +87,7 @@ addEventListener("popstate", ({ state }) => {
   const undone = returns.slice(state?.depth ?? 0, depth).reverse();
   depth = state?.depth ?? 0;
   back.hidden = !returns[depth - 1];
+  next.hidden = true;
   undone.forEach((comeBack) => comeBack());
 });
 back.addEventListener("click", () => history.back());

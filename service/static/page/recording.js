@@ -114,7 +114,8 @@ async function pickFace({ canvas, faces }) {
     return button;
   });
   byId("faces").replaceChildren(canvas, ...buttons);
-  byId("face-title").textContent = faces.length > 1 ? "Which face is the client’s?" : "Is this the client? If so, choose the face.";
+  byId("face-title").textContent = faces.length > 1 ? "Which face is the client’s?" : "Is this the client?";
+  byId("only-face").hidden = faces.length > 1;
   const answer = await ask(byId("face-dialog"));
   byId("faces").replaceChildren();
   if (answer === "none") throw new Problem("The recording was not compared, since it does not show the client’s face.");

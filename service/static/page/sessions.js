@@ -1,12 +1,12 @@
-// One client's sessions: opens any of them as its own report, comes back, and sets their dates.
+// One client's sessions: opens any of them as its own report, and comes back.
 
-import { action, ask, byId, element } from "./dom.js";
+import { action, byId } from "./dom.js";
 import { withPart } from "./edits.js";
 import { forgetPlaces, leave, showSource } from "./navigation.js";
-import { fetchReport } from "./requests.js";
-import { keep, on, revise, run, workOn } from "./workspace.js";
+import { fetchReport, hasOwnDate } from "./requests.js";
+import { keep, on, run, workOn } from "./workspace.js";
 
-const [allSessions, setDates] = ["all-sessions", "set-dates"].map(byId);
+const allSessions = byId("all-sessions");
 
 /** The inputs of a work's files, if they can be sessions in a case. */
 export function partsOf(work) {
@@ -16,14 +16,16 @@ export function partsOf(work) {
 }
 
 function openSession(work, from) {
-  const { file, index } = from.closest("[data-file]").dataset;
+  const { file, place } = from.closest("[data-file]").dataset;
+  const part = work.input.parts[file];
+  // Only the other files' names may have told how to read the date in this one's.
+  const given = hasOwnDate(part) ? part : { ...part, date: work.report.querySelector(`.session[data-file="${file}"]`).dataset.date };
   run(async (job) => {
-    const within = { work, at: Number(file), from };
-    const session = { ...(await fetchReport(work.input.parts[file], job)), within };
-    keep(session, job);
+    const session = await fetchReport(given, job);
+    keep({ ...session, within: { work, at: Number(file), from, opened: session.input } }, job);
     if (!session.report.isConnected) return;
     leave(closeSession);
-    if (index) showSource(session.report, byId(`p-${index}`));
+    if (place) showSource(session.report, byId(place));
     else scrollTo(0, 0);
   });
 }
@@ -31,11 +33,10 @@ function openSession(work, from) {
 function closeSession() {
   const { input, within } = workOn() ?? {};
   if (!within) return;
-  const { work, at, from } = within;
+  const { work, at, from, opened } = within;
   forgetPlaces();
   run(async (job) => {
-    const isSame = input === work.input.parts[at];
-    keep(isSame ? work : await fetchReport(withPart(work.input, at, input), job), job);
+    keep(input === opened ? work : await fetchReport(withPart(work.input, at, input), job), job);
     if (from.isConnected) from.scrollIntoView({ block: "center" });
     else scrollTo(0, 0);
     from.focus({ preventScroll: true });
@@ -53,26 +54,8 @@ on("read", (work) => {
   for (const card of work.report.querySelectorAll(".session > .card")) {
     card.prepend(action("Open this session", (event) => openSession(work, event.target)));
   }
-  for (const words of work.notices) work.report.querySelector(".report-head").after(element("p", { className: "note" }, words));
 });
 
-on("shown", (work) => {
-  allSessions.hidden = !work?.within;
-  setDates.hidden = work?.kind !== "case";
-});
+on("shown", (work) => (allSessions.hidden = !work?.within));
 
 allSessions.addEventListener("click", closeSession);
-
-setDates.addEventListener("click", async () => {
-  const work = workOn();
-  const fields = [...work.report.querySelectorAll(".session")].map(({ dataset: { file, date } }) =>
-    element("input", { type: "date", name: file, defaultValue: date, max: "9999-12-31" }),
-  );
-  const labelled = (field) => element("label", { className: "field" }, work.input.parts[field.name].file.name, field);
-  byId("date-fields").replaceChildren(...fields.map(labelled));
-  const answer = await ask(byId("dates-dialog"));
-  byId("date-fields").replaceChildren();
-  if (!answer) return;
-  const dated = (input, { name, value }) => withPart(input, Number(name), { ...input.parts[name], date: value });
-  revise(work, fields.filter((field) => field.value !== field.defaultValue).reduce(dated, work.input));
-});

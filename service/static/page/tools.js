@@ -1,13 +1,14 @@
 // The buttons in a report's heading: the note, saving, printing, clearing, and reading the file another way.
 
-import { ask, byId, confirmed, download, element } from "./dom.js";
+import { action, ask, byId, confirmed, download, element } from "./dom.js";
 import { askHowToRead } from "./reading.js";
 import { fetchFile } from "./requests.js";
 import { clear, isEdited, on, revise, run, selectedTab, workOn } from "./workspace.js";
 
 const NOTE = { docx: "The note, for Word", note: "The note, as a web page", html: "The full report" };
+const CASE = { ...NOTE, html: "The overview of the sessions", whole: "The full report, with every transcript" };
 const INBOX = { csv: "The totals, with small counts hidden", html: "The full list, with names and words" };
-const FORMATS = { transcript: NOTE, journal: NOTE, case: NOTE, inbox: INBOX };
+const FORMATS = { transcript: NOTE, journal: NOTE, case: CASE, inbox: INBOX };
 
 // These move into each report, so they are not always in the document.
 const [tools, fictional, changeReading] = ["tools", "fictional", "change-reading"].map(byId);
@@ -40,11 +41,17 @@ function askForFormat(formats) {
   return ask(byId("save-dialog"));
 }
 
+const saveAs = (input, format) => run(async (job) => download(...(await fetchFile(input, format, job))));
+
 byId("save").addEventListener("click", async () => {
   const { kind, input, html, name } = workOn();
   const format = FORMATS[kind] ? await askForFormat(FORMATS[kind]) : "html";
   if (format === "html") download(name ?? `${kind}-report.html`, new Blob([html], { type: "text/html" }));
-  else if (format) run(async (job) => download(...(await fetchFile(input, format, job))));
+  else if (format) saveAs(input, format);
+});
+
+on("read", ({ report, input }) => {
+  report.querySelector("#totals .card-head")?.append(action("Save them, with small counts hidden", () => saveAs(input, "csv")));
 });
 
 byId("print").addEventListener("click", () => print());

@@ -8,7 +8,7 @@ import { fetchReport } from "./requests.js";
 export const tabs = [...document.querySelectorAll("[role=tab]")];
 
 /**
- * By tab: `{ input, kind, report, html, name }`, and for a session opened from a case, `within: { work, at }`.
+ * By tab: `{ input, kind, report, html, name }`, and for a session opened from a case, `within: { work, at, from, opened }`.
  * Nothing outlives the page.
  */
 const works = new Map();

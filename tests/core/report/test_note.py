@@ -12,10 +12,14 @@ from hypersinh.report import render, render_text, save
 from hypersinh.report.note import write_note
 from hypersinh.report.sheet import PAGE_HEIGHT, clipped, height
 from hypersinh.results import TextFlag
+from hypersinh.timeline.corrections import edited_texts
 from hypersinh.timeline.editing import apply_edits
+from hypersinh.timeline.edits import Edits
 from hypersinh.timeline.excerpts import Words
 from hypersinh.timeline.flags import exchange_flags
+from hypersinh.timeline.talk import agreed_steps
 from tests.support.sessions import (
+    ASIDE,
     BOSS,
     INSOMNIA,
     OVERDOSE,
@@ -69,6 +73,7 @@ def test_talk_and_own_models_read_files_but_not_texts(known, practice, result):
     assert [step.text for step in known.journal([{"date": "2026-03-14", "text": STEP}]).summary.steps] == [STEP]
     assert result.summary.categories["reason"][0].label == "arrears"
     assert in_order(Parsed(render(result)).text, "Main topics", "Reason", "Agreed steps")
+    assert in_order(words_in(save(result, "docx")), "Main topics", "Reason", "arrears")
     assert set(Analyser(**practice, text_models=["topic"]).transcript(TURNS).turns[0].predictions) == {"topic", "talk"}
 
 
@@ -148,10 +153,59 @@ def test_a_texts_report_takes_corrections(known):
     assert "Read these first" not in render_text(OVERDOSE, known.text(OVERDOSE), edits)
 
 
+def test_one_of_a_texts_flags_is_dismissed_and_the_other_stays(known):
+    result = known.text(f"{OVERDOSE} {RENT}")
+    result.flags.append(TextFlag(label="abuse", certainty="possible", sentences=[1]))
+    for label, kept in (("abuse", "self-harm"), ("self-harm", "abuse")):
+        (edited,) = edited_texts([result], Edits(dismissed_labels=[label]))
+        assert [flag.label for flag in edited.flags] == [kept]
+        assert label not in edited.predictions["topic"].labels
+
+
+def test_a_fluent_sentence_is_quoted_before_a_rambling_one(known):
+    rambling = "Um, you know, I mean, uh, I-I think about, like, you know, rent, um, a lot, you know, today."
+    fluent = "I think about rent a lot when it is tuesday."
+    result = known.transcript([{"speaker": "Client", "text": text} for text in (rambling, fluent)])
+    edited = apply_edits(result, {"corrections": [topic(0, "money"), topic(1, "money")]})
+    assert edited.summary.topics[0].quotation.text == fluent
+
+
+def test_steps_come_from_a_sessions_close_and_an_assent_brings_its_advice(known):
+    said = [("Ruth", QUESTION), ("Maya", RENT)] * 15
+    said[1], said[15], said[25] = (("Maya", f"{STEP[:-1]} {word}.") for word in ("early", "midway", "late"))
+    said[28:] = [("Ruth", "Work was should."), ("Maya", "It is will today.")]
+    turns = known.transcript([{"speaker": name, "text": text} for name, text in said], "Maya").turns
+
+    def found(unsure):
+        for at in (1, 15, 25, 29):
+            talk = turns[at].sentences[0].predictions["talk"]
+            talk.label, talk.uncertain = "plan", unsure
+        return [(step.index, step.unsure, step.advice and step.advice.index) for step in agreed_steps(turns, [])]
+
+    assert found(unsure=False) == [(15, False, None), (25, False, None), (29, False, 28)]
+    assert found(unsure=True) == [(25, True, None), (29, True, 28)]
+
+
+@NOTES
+def test_the_steps_that_she_adds_are_all_kept(known, format):
+    lines = [f"It is tuesday today {number}." for number in range(9)]
+    result = known.transcript([{"speaker": "Client", "text": line} for line in lines])
+    text = words_in(save(result, format, {"steps": [{"index": at, "sentence": 0} for at in range(9)]}))
+    assert in_order(text.partition("Agreed steps")[2], *lines)
+
+
+def test_a_yes_is_never_cut_from_a_long_answer():
+    answer = [Words(text=text) for text in ("Yes.", "Mostly at night " * 9 + "now.", "Is that bad?")]
+    assert clipped(answer, 65) == answer
+
+
 def test_a_flag_in_text_that_was_set_aside_is_in_the_note(known, tmp_path):
-    (file := tmp_path / "a.csv").write_text(f"speaker,text,notes\nClient,{RENT},{OVERDOSE}\nCounsellor,{QUESTION},\n")
+    (file := tmp_path / "a.csv").write_bytes(ASIDE)
     result = known.transcript(file)
     assert OVERDOSE in words_in(save(result, "docx"))
+    assert in_order(Parsed(render(result)).text, "Read these first", OVERDOSE, "How this was read")
+    result.set_aside[-1].flags[0].certainty = "possible"
+    assert not any("Read these first" in words_in(save(result, format)) for format in ("html", "docx"))
     position = next(at for at, aside in enumerate(result.set_aside) if aside.flags)
     text = words_in(save(result, "docx", {"dismissed_aside": [position]}))
     assert OVERDOSE not in text
@@ -166,6 +220,8 @@ def test_a_flag_in_text_that_was_set_aside_is_in_the_note(known, tmp_path):
         ({"date": "secret"}, "edits.date"),
         ({"dismissed": [8]}, "edits.dismissed"),
         ({"dismissed_aside": [0]}, "edits.dismissed_aside"),
+        ({"dismissed_labels": ["secret"]}, "edits.dismissed_labels"),
+        ({"steps": [{"index": 9, "sentence": 0}]}, "edits.steps.0"),
         ({"added": [{"index": 1, "sentence": 2}]}, "edits.added.0"),
         ({"corrections": [topic(1, "secret")]}, "edits.corrections.0.labels"),
         ({"corrections": [topic(1) | {"model": "secret"}]}, "edits.corrections.0.model"),

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.page import correct, drop, expect_changes, press, saved
-from tests.support.sessions import BOSS, OVERDOSE, RENT, typed
+from tests.support.sessions import ASIDE, BOSS, OVERDOSE, RENT, STEP, typed
 
 FILES = {"2026-03-14.txt": typed(RENT, OVERDOSE), "first.txt": typed(BOSS, RENT)}
 
@@ -15,28 +15,50 @@ def page(known_page):
 
 
 def test_several_files_are_one_case_with_progress_and_dates(page, tmp_path):
-    seen = []
-
-    def watch(route):
-        seen.append(page.locator("#progress-words").text_content())
-        route.continue_()
-
-    page.route("**/v1/case", watch)
+    held = []
+    page.route(
+        "**/v1/case",
+        lambda route: held.append(route) if b"first.txt" in route.request.post_data_buffer else route.continue_(),
+    )
     drop(page, FILES | {"copy 2026-03-14.txt": FILES["2026-03-14.txt"], "sums.csv": "a,b\n1,2"})
-    dates = page.locator(".session summary b")
+    expect(page.locator("#progress-words")).to_have_text("Reading the files: 2 of 4 done…")
+    held[0].continue_()
+    page.unroute("**/v1/case")
+    sent, dates = [], page.locator(".session summary b")
     expect(dates).to_have_text(["14 Mar 2026", "No date"])
-    assert seen == [f"Reading file {number} of 4…" for number in (1, 2, 3, 4)]
     expect(page.locator("#failed")).to_contain_text("sums.csv")
-    expect(page.get_by_text("so it counts once")).to_be_visible()
+    expect(page.get_by_text("so it counts once").first).to_be_visible()
+    page.on("request", lambda request: request.url.endswith("v1/case") and sent.append(request))
     press(page, "Set the dates")
+    page.get_by_label("2026-03-14.txt").fill("2026-03-15")
     page.get_by_label("first.txt").fill("2026-03-07")
     press(page, "Keep")
-    expect(dates).to_have_text(["7 Mar 2026", "14 Mar 2026"])
-    assert len(seen) == 5
+    expect(dates).to_have_text(["7 Mar 2026", "15 Mar 2026"])
+    assert len(sent) == 3
     press(page, "Dismiss this flag")
     expect_changes(page, 1)
     expect(dates).to_have_count(2)
-    assert saved(page, "The note, for Word", tmp_path).name == "case-note-2026-03-14.docx"
+    assert saved(page, "The note, for Word", tmp_path).name == "case-note-2026-03-15.docx"
+    whole = saved(page, "The full report, with every transcript", tmp_path).read_text("utf-8")
+    assert (whole.count("The whole transcript"), "sums.csv" in whole, "counts once" in whole) == (2, True, True)
+    assert "1 flag dismissed" in whole
+
+
+def test_a_cases_note_takes_edits_and_leads_to_its_sources(page):
+    drop(page, {"03-04-2026.txt": typed(OVERDOSE, RENT, STEP), "14-03-2026.csv": ASIDE})
+    press(page, "See the note")
+    sheet = page.locator(".sheet")
+    for count in (1, 2):
+        sheet.get_by_role("button", name="Dismiss this flag").first.click()
+        expect_changes(page, count)
+    expect(sheet).not_to_contain_text(OVERDOSE)
+    sheet.get_by_role("link", name=STEP).click()
+    expect(page.get_by_role("button", name=STEP)).to_be_focused()
+    expect(page.locator(".facts")).to_contain_text("3 Apr 2026")
+    page.go_back()
+    expect(sheet.get_by_role("link", name=STEP)).to_be_focused()
+    press(page, "Drop")
+    expect(sheet).not_to_contain_text(STEP)
 
 
 def test_a_session_opens_from_its_case_and_its_edits_come_back(page):

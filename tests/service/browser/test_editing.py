@@ -39,9 +39,12 @@ def test_her_edits_are_in_all_that_she_saves_and_prints(page, tmp_path):
     expect_changes(page, 4)
     press(page, "Your lines")
     page.get_by_role("textbox", name="Your own lines").fill("Review <b>soon</b>.")
-    page.get_by_label("The note’s date").fill("2026-03-15")
     press(page, "Keep")
     expect(sheet.get_by_text("Review <b>soon</b>.")).to_be_visible()
+    press(page, "Set the date")
+    page.get_by_label("2026-03-14.txt").fill("2026-03-15")
+    press(page, "Keep")
+    expect(sheet).to_contain_text("15 Mar 2026")
 
     for choice, suffix in (("The note, for Word", "docx"), ("The note, as a web page", "html")):
         name, words = saved_words(page, choice, tmp_path)
@@ -59,8 +62,25 @@ def test_her_edits_are_in_all_that_she_saves_and_prints(page, tmp_path):
     expect(page.locator("button:visible")).to_have_count(0)
     page.emulate_media(media="screen")
     press(page, "Your changes (4)")
+    expect(page.locator("#change-list")).to_contain_text(OVERDOSE)
     press(page, "Undo all")
     expect(page.locator(".card.first")).to_contain_text(OVERDOSE)
+
+
+def test_she_adds_a_step_that_the_model_missed(page):
+    drop(page, {"a.txt": typed(RENT, PLAIN)})
+    expect(page.locator("#steps")).to_contain_text("None was found")
+    page.get_by_role("button", name=PLAIN).click()
+    page.get_by_label("Add it to the steps").check()
+    press(page, "Keep")
+    expect(page.locator("#steps")).to_contain_text(PLAIN)
+
+
+def test_a_texts_flag_is_dismissed(page):
+    read_text(page, f"{RENT} {OVERDOSE}")
+    press(page, "Dismiss this flag")
+    expect(page.get_by_text("The counsellor dismissed a flag: self-harm.")).to_be_visible()
+    expect(page.locator(".first")).to_have_count(0)
 
 
 def test_her_lines_outlast_a_failed_request(page):

@@ -102,8 +102,9 @@ def test_a_text_that_nothing_screened_says_so(visit, serve):
 
 def test_a_label_steps_through_its_sentences(page):
     read_text(page, f"{RENT} {BOSS} {RENT}")
-    for sentence in ("s-0-0", "s-0-2", "s-0-0"):
-        page.locator(".readings").get_by_role("link", name="money", exact=True).click()
+    label = page.locator(".readings").get_by_role("link", name="money", exact=True)
+    for control, sentence in ((label, "s-0-0"), (label, "s-0-2"), (page.get_by_text("2 of 2 · Next"), "s-0-0")):
+        control.click()
         expect(page.locator(f"#{sentence}")).to_be_focused()
 
 

@@ -162,10 +162,16 @@ def test_any_file_opens_on_its_own_tab_and_can_be_read_another_way(page):
 def test_a_flag_in_text_that_was_set_aside_is_shown(page):
     press(page, "Text", "tab")
     drop(page, {"a.txt": "?? March\nI am going to kill myself tonight.\n14 March 2026\nWent for a walk."})
-    expect(page.get_by_role("region", name="Flagged in the text that was set aside")).to_contain_text("kill myself")
+    expect(page.get_by_role("region", name="Read these first")).to_contain_text("kill myself")
     expect(page.locator(".note").last).to_contain_text("Line 1 looks like a date but cannot be read")
 
 
 def test_a_recording_is_told_to_be_transcribed(page):
     choose(page, "Choose a file", "session.mp3", bytes(100), "audio/mpeg")
     expect(page.get_by_role("alert").first).to_contain_text("This is a recording. Transcribe it first")
+
+
+def test_the_pages_own_styles_leave_a_photos_report_as_it_is_saved(page):
+    press(page, "Photo", "tab")
+    press(page, "Try an example")
+    expect(page.locator(".faces .meters span").first).to_have_css("background-color", "rgba(0, 0, 0, 0)")

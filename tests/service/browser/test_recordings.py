@@ -9,6 +9,8 @@ from tests.support.tiny_models import ROOT
 
 # The example photo for 20 seconds, in which the left face smiles and the right one is sad; then its mirror image.
 VIDEO = ROOT / "tests/service/browser/two_faces.webm"
+# Its first half, with the right camera off.
+CAMERA_OFF = VIDEO.with_name("one_face.webm")
 
 
 def session(*starts):
@@ -18,8 +20,8 @@ def session(*starts):
     return {"session.json": json.dumps(turns)}
 
 
-def add_recording(page):
-    choose(page, "Add the recording", "session.webm", VIDEO.read_bytes(), "video/webm")
+def add_recording(page, video=VIDEO):
+    choose(page, "Add the recording", "session.webm", video.read_bytes(), "video/webm")
 
 
 def test_a_recording_is_sampled_in_the_browser(visit, serve):
@@ -51,6 +53,9 @@ def test_a_recording_is_sampled_in_the_browser(visit, serve):
 def compared(page):
     drop(page, session(2, 22))
     add_recording(page)
+    face = page.get_by_role("button", name="Face 2").bounding_box()
+    still = page.locator("#faces canvas").bounding_box()
+    assert (face["x"] + face["width"] / 2 - still["x"]) / still["width"] == pytest.approx(0.75, abs=0.05)
     press(page, "Face 1")
     expect(page.locator("#moments .theme a")).to_have_attribute("href", "#p-0")
     return page
@@ -85,16 +90,15 @@ def test_another_client_has_the_moments_worked_out_again(compared):
 
 
 def test_a_lone_face_is_not_taken_for_the_clients(page):
-    def one_face(route):
-        route.fulfill(json={"faces": route.fetch().json()["faces"][:1]})
-
-    page.route("**/v1/image?*", one_face)
-    drop(page, session(2, 22))
-    add_recording(page)
+    drop(page, session(2, 11))
+    add_recording(page, CAMERA_OFF)
     expect(page.get_by_role("dialog", name="Is this the client?").locator("canvas")).to_be_visible()
     press(page, "The client is not shown")
     expect(page.locator("#problem")).to_contain_text("does not show the client")
     expect(page.locator("#moments")).to_have_count(0)
+    add_recording(page, CAMERA_OFF)
+    press(page, "Yes, this is the client")
+    expect(page.locator("#moments")).to_contain_text("reads as happiness")
 
 
 def test_a_short_recording_or_two_clients_are_told_before_any_still_is_sent(page):

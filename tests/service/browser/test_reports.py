@@ -7,7 +7,9 @@ import re
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from pypdfium2 import PdfDocument
 
+from hypersinh.readers.documents import Document
 from hypersinh.report import render, render_note, render_photo, render_text
 from hypersinh.results import FaceResult, ImageResult
 from tests.support.sessions import BOSS, INSOMNIA, OVERDOSE, QUESTION, RENT, RESPONSE, STEP, typed
@@ -87,6 +89,23 @@ def test_a_link_in_a_case_opens_its_session(show, known):
     expect(page.locator("#f1-p-3")).to_be_hidden()
     page.get_by_role("link", name=OVERDOSE).click()
     expect(page.locator("#f1-p-3")).to_be_in_viewport()
+
+
+def test_each_sessions_tone_stands_under_its_name(show, known):
+    files = [("2026-03-07.txt", typed(BOSS)), ("2026-03-14.txt", typed(RENT)), ("WWWWWWWWWWWW.txt", typed(INSOMNIA))]
+    page = show(render(known.case(files)), 700)
+    names, dots = (
+        [box["x"] + box["width"] / 2 for part in page.locator(parts).all() for box in [part.bounding_box()]]
+        for parts in ("#by-session thead th", "#by-session .dot")
+    )
+    assert dots == pytest.approx(names, abs=1)
+
+
+def test_a_printed_inbox_has_the_whole_of_a_flagged_message(show, known):
+    table = f"From,Message\nAnn,{OVERDOSE} {BOSS}\n".encode()
+    page = show(render(known.inbox(Document("a.csv", table, known.settings))))
+    expect(page.get_by_text(BOSS)).to_be_hidden()
+    assert BOSS in PdfDocument(page.pdf())[0].get_textpage().get_text_range()
 
 
 def test_a_long_email_has_a_few_readings_above_its_words_on_a_phone(show, analyser):
