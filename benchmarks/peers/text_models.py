@@ -11,6 +11,11 @@ import time
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 MPNET = "sentence-transformers/all-mpnet-base-v2"
 BART = "facebook/bart-large-mnli"
+REVISIONS = {
+    DISTILBERT: "714eb0fa89d2f80546fda750413ed43d93601a13",
+    MPNET: "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+    BART: "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
+}
 
 
 def vader():
@@ -28,7 +33,7 @@ def vader():
 def distilbert():
     from transformers import pipeline
 
-    classify = pipeline("sentiment-analysis", DISTILBERT, top_k=None, truncation=True)
+    classify = pipeline("sentiment-analysis", DISTILBERT, revision=REVISIONS[DISTILBERT], top_k=None, truncation=True)
 
     def read(texts, batch_size=32):
         return [{s["label"].lower(): s["score"] for s in row} for row in classify(texts, batch_size=batch_size)]
@@ -39,7 +44,9 @@ def distilbert():
 def bart():
     from transformers import pipeline
 
-    classify = pipeline("zero-shot-classification", BART, hypothesis_template="This is about {}.")
+    classify = pipeline(
+        "zero-shot-classification", BART, revision=REVISIONS[BART], hypothesis_template="This is about {}."
+    )
 
     def read(texts, labels, multi_label):
         rows = classify(texts, candidate_labels=labels, multi_label=multi_label, batch_size=len(labels))
@@ -52,7 +59,7 @@ def mpnet():
     import torch
     from transformers import AutoModel, AutoTokenizer
 
-    tokenizer, model = AutoTokenizer.from_pretrained(MPNET), AutoModel.from_pretrained(MPNET)
+    tokenizer, model = (kind.from_pretrained(MPNET, revision=REVISIONS[MPNET]) for kind in (AutoTokenizer, AutoModel))
 
     @torch.inference_mode()
     def vector(text):

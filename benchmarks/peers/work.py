@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from benchmarks.peers.text_models import DISTILBERT
+from benchmarks.peers.text_models import DISTILBERT, REVISIONS
 
 Request = dict[str, Any]
 Work = Callable[[list[Request]], list[str]]
@@ -22,7 +22,7 @@ def _pipeline() -> Work:
     """Sentiment alone, of each whole text or turn. Turns are sorted by length, so that little is padding."""
     from transformers import pipeline
 
-    classify = pipeline("sentiment-analysis", DISTILBERT)
+    classify = pipeline("sentiment-analysis", DISTILBERT, revision=REVISIONS[DISTILBERT])
 
     def work(requests: list[Request]) -> list[str]:
         if not requests[0].get("turns"):
