@@ -13,7 +13,7 @@ from hypersinh import Analyser
 from hypersinh.inference.catalogue import Catalogue
 from hypersinh.store.folders import Store
 from hypersinh.training.recipes.sources import FIRST_MODELS, RMHD
-from hypersinh.training.recipes.text.documents import read_rows
+from hypersinh.training.recipes.text.public_texts import read_rows
 
 POSTS = 64
 ROUNDS = 3

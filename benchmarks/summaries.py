@@ -12,7 +12,7 @@ import numpy as np
 import typer
 
 from hypersinh import Analyser
-from hypersinh.training.recipes.text.documents import read_rows
+from hypersinh.training.recipes.text.public_texts import read_rows
 
 PROBLEMS = {
     "ongoing depression": "depression",

@@ -18,7 +18,7 @@ from hypersinh import Analyser
 from hypersinh.settings import Settings
 from hypersinh.training import train_text
 from hypersinh.training.recipes.sources import COUNSELCHAT
-from hypersinh.training.recipes.text.documents import read_rows
+from hypersinh.training.recipes.text.public_texts import read_rows
 
 
 def write_table(file, texts, labels):

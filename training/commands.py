@@ -1,5 +1,6 @@
 """`hypersinh train`, `tune`, `evaluate` and `models import`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -16,6 +17,7 @@ train = typer.Typer(
     help="Train a model on your own data.", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
 tune = typer.Typer(help="Search for the best settings, and publish the best model.", no_args_is_help=True)
+data_sets = typer.Typer(help="The public data behind the shipped models.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Option(help="The name to serve it under.")]
 Texts = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV, TSV, xlsx or JSON Lines.")]
@@ -64,14 +66,36 @@ def tune_image_command(data: Images, name: Name, **options: Any) -> None:
 def builtin(
     name: Annotated[str, typer.Argument(help="A shipped model's name.")],
     data: Annotated[Path, typer.Option(exists=True, file_okay=False, help="The folder of public data sets.")],
+    backend: Annotated[
+        Literal["tensorflow", "jax"], typer.Option(envvar="KERAS_BACKEND", help="The Keras backend that trains it.")
+    ] = "tensorflow",
+    bfloat16: Annotated[bool, typer.Option("--bfloat16", help="Train a face network in mixed precision.")] = False,
 ) -> None:
     """Rebuild a shipped model, as a new version in your models folder."""
+    os.environ["KERAS_BACKEND"] = backend
+    if backend == "jax":
+        # On a GPU, JAX would round float32 products, and the model would then fail to agree with its ONNX copy.
+        os.environ.setdefault("JAX_DEFAULT_MATMUL_PRECISION", "highest")
+        with needs_extra("jax"):
+            import jax  # noqa: F401
     with loading_libraries():
         import keras  # noqa: F401
 
         from .recipes import rebuild
 
-    rebuild(name, data)
+    rebuild(name, data, bfloat16=bfloat16)
+
+
+@data_sets.command()
+def prepare(
+    downloads: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="The publishers' own files.")],
+    out: Annotated[Path, typer.Option(file_okay=False, help="The folder to give `train builtin` as --data.")],
+) -> None:
+    """Convert the public data sets for the recipes, and check them."""
+    with needs_extra("train"):
+        from .recipes.preparation.run import prepare
+
+    prepare(downloads, out)
 
 
 @with_options(EvaluationOptions)
@@ -120,6 +144,7 @@ def import_model(
 def add_commands(cli: typer.Typer, models: typer.Typer) -> None:
     cli.add_typer(train, name="train")
     cli.add_typer(tune, name="tune")
+    cli.add_typer(data_sets, name="data")
     cli.command()(evaluate)
     cli.command()(reproduce)
     models.command("import")(import_model)

@@ -61,17 +61,32 @@ def joint_checksum(parts: Iterable[str | bytes]) -> str:
     return digest.hexdigest()
 
 
+def run_identity(built: Provenance) -> object:
+    """An interrupted run resumes only with the same data and backend, or its record would be false."""
+    return built.data, built.backend.name, built.backend.precision
+
+
+def with_provenance(network: bytes, built: Provenance) -> bytes:
+    """For an ONNX network that has no manifest."""
+    import onnx
+
+    model = onnx.load_from_string(network)
+    metadata = {entry.key: entry.value for entry in model.metadata_props}
+    onnx.helper.set_model_props(model, metadata | {"provenance": built.model_dump_json()})
+    return bytes(model.SerializeToString())
+
+
 def card_section(built: Provenance) -> str:
     code, backend = built.code, built.backend
     commit = f", commit `{code.commit}`{' with changes' if code.modified else ''}" if code.commit else ""
     versions = ", ".join(f"{library} {version}" for library, version in backend.versions.items())
     lines = [
-        f"Code: hypersinh {code.version}{commit}, SHA-256 `{code.sha256}`",
-        f"Backend: {backend.name}, in {backend.precision} ({versions})",
+        f"code: hypersinh {code.version}{commit}, SHA-256 `{code.sha256}`",
+        f"backend: {backend.name}, in {backend.precision} ({versions})",
     ]
     for title, record in built.data.items():
         rows = "" if record.rows is None else f"{record.rows:,} rows, "
-        lines.append(f"{title[0].upper()}{title[1:]}: {rows}SHA-256 `{record.sha256}`")
+        lines.append(f"{title}: {rows}SHA-256 `{record.sha256}`")
     return "\n".join(f"- {line}" for line in lines)
 
 

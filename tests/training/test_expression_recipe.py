@@ -1,3 +1,8 @@
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+
 import numpy as np
 import onnx
 import pytest
@@ -7,18 +12,34 @@ from PIL import Image
 from hypersinh import Analyser
 from hypersinh.engines import OnnxNetwork
 from hypersinh.errors import InputError
+from hypersinh.store.folders import Store
+from hypersinh.store.manifest import Provenance
 from hypersinh.training.recipes import rebuild
 from hypersinh.training.recipes.faces import detector, expression, expression_networks
 from hypersinh.training.recipes.faces import framer as face_framer
 from hypersinh.training.recipes.faces.augmentation import PhotoAugmentation
 from hypersinh.training.recipes.faces.expression_data import LABELS, VotedFaces, read_ferplus
 from hypersinh.training.recipes.faces.framer import FramerTrainer, framer_network
-from hypersinh.training.recipes.faces.trainer import learning_rate
+from hypersinh.training.recipes.faces.trainer import learning_rate, with_precision
 from hypersinh.vision.faces import DETECTOR_FILE, PATCH_SHARE, PATCH_SIDE
 from hypersinh.vision.regions import Region
 from tests.support.photos import head, saved
 
 FACE = np.asarray(head(48, room=1).convert("L"))
+TINY_COMMAND = """
+from hypersinh.cli import main
+from hypersinh.training import recipes
+
+def rebuild(*arguments, whole=recipes.rebuild, **options):  # by now, the command has chosen the backend
+    from hypersinh.training.recipes.faces import expression, expression_networks as networks
+
+    networks.STUDENT = networks.TEACHER = [networks.Stage(4, 1)]
+    expression.TEACHERS = expression.TEACHER_EPOCHS = expression.STUDENT_EPOCHS = 1
+    whole(*arguments, **options)
+
+recipes.rebuild = rebuild
+main()
+"""
 
 
 @pytest.fixture
@@ -106,12 +127,47 @@ def test_the_recipe_resumes_and_publishes_a_face_model_with_its_card(data, setti
     assert (face.predictions["expression"].source, list(face.predictions["expression"].scores)) == ("user", LABELS)
     card = (settings.models_dir / "expression/1/card.md").read_text()
     assert all(words in card for words in ("On 31 rows", "ReLU twin", "Recall", "skin tones", "no licence"))
+    assert "- FER+: 96 rows, SHA-256" in card
+
+
+def test_mixed_precision_computes_in_bfloat16_and_is_undone_exactly():
+    network = expression_networks.expression_network([expression_networks.Stage(4, 1)], 8, "hyper-sinh")
+    mixed, faces = with_precision(network, "mixed_bfloat16"), FACE[None, ..., None].astype(np.float32)
+    assert [layer.compute_dtype for layer in mixed.layers[1:]] == ["bfloat16"] * (len(mixed.layers) - 2) + ["float32"]
+    assert np.array_equal(with_precision(mixed, "float32")(faces), network(faces))
+
+
+def test_options_that_cannot_be_met_are_explained(data, run, monkeypatch):
+    for variable in ("KERAS_BACKEND", "JAX_DEFAULT_MATMUL_PRECISION"):
+        monkeypatch.setenv(variable, "")  # so that what the command sets is undone
+    monkeypatch.setitem(sys.modules, "jax", None)
+    assert "only for expression and face-framer" in run("train", "builtin", "mnist", "--data", data, "--bfloat16").error
+    assert "install 'hypersinh[jax]'" in run("train", "builtin", "expression", "--data", data, "--backend", "jax").error
+
+
+@pytest.mark.skipif(not find_spec("jax"), reason="The jax extra is not installed.")
+def test_a_model_trained_by_jax_in_bfloat16_is_served_alike_by_tensorflow_and_onnx(data, settings):
+    command = "train", "builtin", "expression", "--data", data, "--backend", "jax", "--bfloat16"
+    environment = os.environ | {"HYPERSINH_MODELS_DIR": str(settings.models_dir)}
+    subprocess.run([sys.executable, "-c", TINY_COMMAND, *command], env=environment, check=True)
+    backend = Store(settings.models_dir).live("expression").manifest().provenance.backend
+    assert (backend.name, backend.precision) == ("jax", "mixed_bfloat16")
+    by_onnx, by_keras = (
+        Analyser(engine=engine, only=["expression"]).image(saved(Image.fromarray(FACE)), detect=False).faces[0]
+        for engine in ("onnx", "keras")
+    )
+    assert by_onnx.predictions["expression"].scores == pytest.approx(
+        by_keras.predictions["expression"].scores, abs=1e-4
+    )
 
 
 def test_the_framer_is_rebuilt_beside_the_models(data, settings, monkeypatch):
     monkeypatch.setattr(face_framer, "EPOCHS", 1)
-    rebuild("face-framer", data, settings)
-    outputs = OnnxNetwork(settings.models_dir / "framer.onnx")(np.zeros((3, PATCH_SIDE, PATCH_SIDE, 1), np.float32))
+    rebuild("face-framer", data, settings, bfloat16=True)
+    framer = OnnxNetwork(settings.models_dir / "framer.onnx")
+    built = Provenance.model_validate_json(framer.metadata["provenance"])
+    assert ([record.rows for record in built.data.values()], built.backend.precision) == ([32, 16], "mixed_bfloat16")
+    outputs = framer(np.zeros((3, PATCH_SIDE, PATCH_SIDE, 1), np.float32))
     assert outputs.shape == (3, 5)
     assert np.isfinite(outputs).all()
 

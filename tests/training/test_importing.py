@@ -37,7 +37,7 @@ def test_logits_are_served_through_a_softmax_with_pixels_from_0_to_1(run, tmp_pa
     assert run("models", "import", file, "--name", "own", "--labels", "r, g, b").code == 0
     expected = np.exp(CHANNEL_MEANS) / np.exp(CHANNEL_MEANS).sum()
     assert answer().scores == pytest.approx(dict(zip("rgb", expected, strict=True)), abs=1e-4)
-    assert f"Imported file: SHA-256 {hashlib.sha256(file.read_bytes()).hexdigest()}" in run("models", "show", "own").out
+    assert f"imported file: SHA-256 {hashlib.sha256(file.read_bytes()).hexdigest()}" in run("models", "show", "own").out
 
 
 def test_a_model_that_rescales_and_ends_in_sigmoids_is_left_as_it_is(run, tmp_path):

@@ -24,7 +24,7 @@ def test_a_trained_model_records_its_data_code_and_backend(notes_model, notes, r
     assert built.code.version == version("hypersinh")
     backend = built.backend
     assert (backend.name, backend.precision, backend.versions["keras"]) == ("tensorflow", "float32", keras.__version__)
-    assert f"Data file: SHA-256 {sha256(notes)}" in run("models", "show", "notes").out
+    assert f"data file: SHA-256 {sha256(notes)}" in run("models", "show", "notes").out
     assert make_client(only="notes").get("/v1/models/notes").json["provenance"]["code"]["sha256"] == built.code.sha256
 
 

@@ -10,11 +10,14 @@ import numpy as np
 import pytest
 
 from hypersinh import Analyser
+from hypersinh.engines import OnnxNetwork
 from hypersinh.errors import InputError
-from hypersinh.store.folders import Store
-from hypersinh.training.recipes.text import recipe
-from hypersinh.training.recipes.text.documents import CORPUS, read_corpus, read_rows
+from hypersinh.store.folders import Store, checksum
+from hypersinh.store.manifest import Provenance
+from hypersinh.training.recipes.text import cards, recipe
+from hypersinh.training.recipes.text.documents import read_corpus
 from hypersinh.training.recipes.text.labels import COLUMN, LABELS, targets_of
+from hypersinh.training.recipes.text.public_texts import CORPUS, read_rows, text_id
 from hypersinh.training.recipes.text.transformer import EMPTY, pack
 
 SIDES = ("train", "train", "train", "validation", "check")
@@ -33,18 +36,18 @@ def data(tmp_path):
     posts, texts, spans = [], [], []
     for number, (first, second) in enumerate(zip(examples[::2], examples[1::2], strict=False)):
         post, edge = f"{first['text']}\n\n{second['text']}", len(first["text"])
-        posts.append([number, post])
+        posts.append([post])
         whole = [first[head] for head in ("sentiment", "emotion", "topic")]
-        texts.append(["rmhd", number, 0, len(post), SIDES[number % 5], "random", "all", *whole])
+        texts.append(["rmhd", text_id(post), 0, len(post), SIDES[number % 5], "random", "all", *whole])
         for row, start, end in ((first, 0, edge), (second, edge + 2, len(post))):
-            spans.append(["rmhd", number, start, end, *(row[head] for head in LABELS)])
+            spans.append(["rmhd", text_id(post), start, end, *(row[head] for head in LABELS)])
     save(labels / "real/texts.tsv", "source id start end side chosen sentences sentiment emotion topic", texts)
     save(labels / "real/sentences.tsv", "source id start end sentiment emotion topic talk", spans)
     (labels / "dialogues").mkdir()
     dialogues = (CORPUS / "dialogues/disclosures.tsv").read_text(encoding="utf-8").partition("\n41\t")[0]
     (labels / "dialogues/disclosures.tsv").write_text(dialogues + "\n", encoding="utf-8")
 
-    save(tmp_path / "text/rmhd.csv.gz", "id text", posts)
+    save(tmp_path / "text/rmhd.csv.gz", "text", posts)
     for name in ("cssrs500", "counselchat", "ami", "sad", "lemotif", "xed"):
         save(tmp_path / f"text/{name}.csv.gz", "text", [])
     comments = [[row["text"], row["emotion"]] for row in read_rows(CORPUS / "train" / "memories.tsv")[:90]]
@@ -67,7 +70,12 @@ def test_it_builds_four_models_that_the_analyser_serves(data, models_dir):
     for name, labels in LABELS.items():
         assert (result.predictions[name].source, list(result.predictions[name].scores)) == ("user", labels)
         assert result.predictions[name].scores == pytest.approx(by_keras.predictions[name].scores, abs=1e-4)
-    assert store.live("topic").manifest().stages == ["context", "pooling"]
+    manifest = store.live("topic").manifest()
+    assert manifest.stages == ["context", "pooling"]
+    posts = manifest.provenance.data["Reddit Mental Health Dataset"]
+    assert (posts.sha256, posts.rows > 100) == (checksum(data / "text/rmhd.csv.gz"), True)
+    encoder = OnnxNetwork(store.encoder_folder(manifest.preparation.encoder) / "encoder.onnx")
+    assert Provenance.model_validate_json(encoder.metadata["provenance"]) == manifest.provenance
 
 
 def test_no_held_out_post_is_learnt(data):
@@ -76,9 +84,24 @@ def test_no_held_out_post_is_learnt(data):
     assert held_out and not held_out & {example.text for example in corpus.side("train").examples}
 
 
-def test_a_set_in_another_form_is_named(data):
-    save(data / "text/rmhd.csv.gz", "id text", [[0, "Short."]])
-    with pytest.raises(InputError, match="rmhd lacks text 0"):
+def test_labels_follow_their_words_and_a_text_that_differs_is_left_out(data, capsys):
+    whole, file = read_corpus(data, data / "corpus"), data / "text/rmhd.csv.gz"
+    first, *others = (row["text"] for row in read_rows(file))
+    save(file, "text", [[text] for text in reversed([first.swapcase(), *others])])  # as long, so every span would fit
+    corpus = read_corpus(data, data / "corpus")
+    assert corpus.documents == [document for document in whole.documents if document.text != first]
+    assert not any(example.text in first.swapcase() for example in corpus.examples if example.source == "rmhd")
+    assert "fail their checksums: 1 of Reddit Mental Health Dataset" in capsys.readouterr().out
+    assert "1 of Reddit Mental Health Dataset. They were neither learnt nor scored." in cards._data(corpus)
+
+
+def test_too_many_texts_that_differ_are_refused_and_a_damaged_set_is_named(data):
+    posts = [row["text"] for row in read_rows(data / "text/rmhd.csv.gz")]
+    save(data / "text/rmhd.csv.gz", "text", [[post if row % 8 else f" {post}"] for row, post in enumerate(posts)])
+    with pytest.raises(InputError, match=r"They carry 1\d% of the labels; the limit is 10%"):
+        read_corpus(data, data / "corpus")
+    save(data / "text/xed.csv.gz", "words", [["Hello."]])
+    with pytest.raises(InputError, match=r"xed\.csv\.gz is damaged, or is not gzipped CSV with a text column"):
         read_corpus(data, data / "corpus")
 
 

@@ -1,6 +1,9 @@
 """Saves a network with its ONNX copy and card as a new version."""
 
 import logging
+import os
+import subprocess
+import sys
 import warnings
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -72,6 +75,9 @@ def go_live(store: Store, version: Version) -> bool:
 def export_onnx(network: Any, file: Path) -> None:
     import onnx
 
+    if keras.backend.backend() != "tensorflow":
+        _export_under_tensorflow(network, file)
+        return
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
     network(np.zeros([size or 1 for size in network.input_shape], network.inputs[0].dtype))
     with warnings.catch_warnings(action="ignore"), _safe_optimisers(network):
@@ -80,6 +86,20 @@ def export_onnx(network: Any, file: Path) -> None:
     _replace_erfc(graph.graph)
     onnx.helper.strip_doc_string(graph)
     onnx.save(graph, file)
+
+
+def _export_under_tensorflow(network: Any, file: Path) -> None:
+    """The converter reads TensorFlow's graphs, and a process cannot change its backend. This one may hold the GPU."""
+    script = (
+        f"import sys, pathlib, hypersinh.engines, {__name__} as saving; "
+        "saving.export_onnx(hypersinh.engines.load_keras(sys.argv[1]), pathlib.Path(sys.argv[2]))"
+    )
+    environment = os.environ | {"KERAS_BACKEND": "tensorflow", "CUDA_VISIBLE_DEVICES": "-1", "JAX_PLATFORMS": "cpu"}
+    with TemporaryDirectory() as folder:
+        network.save(saved := Path(folder, "network.keras"))
+        done = subprocess.run([sys.executable, "-P", "-c", script, saved, file], env=environment, capture_output=True)
+    if done.returncode:  # not a TrainingError, which would delete the run's checkpoints
+        raise ChildProcessError(f"TensorFlow could not export the model: {done.stderr.decode(errors='replace')[-300:]}")
 
 
 def _safe_optimisers(network: Any) -> AbstractContextManager[object]:

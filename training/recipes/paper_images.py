@@ -12,6 +12,7 @@ from ..features.datasets import image_dataset
 from ..features.pixels import PixelGrids
 from ..options import Hyperparameters, ImageOptions
 from ..pipeline import release
+from ..provenance import file_record, provenance, run_identity
 from ..supervised import Fit, finish, fit_dataset
 from ..workspace import workspace
 from . import paper_networks
@@ -47,8 +48,12 @@ RECIPES = {
 
 def rebuild(name: str, data: Path, settings: Settings) -> None:
     recipe = RECIPES[name]
-    with workspace(settings.cache_dir, name, "builtin") as folder:
-        draft = finish(*fit_recipe(name, data, folder))
+    built = provenance({recipe.source.title: file_record(recipe.source.locate(data))})
+    with workspace(settings.cache_dir, name, "builtin", run_identity(built)) as folder:
+        dataset, fit = fit_recipe(name, data, folder)
+        draft = finish(dataset, fit)
+        counted = built.data[recipe.source.title].model_copy(update={"rows": len(dataset.examples)})
+        draft.provenance = built.model_copy(update={"data": {recipe.source.title: counted}})
         for unused in ("layers", "units", "dropout"):
             del draft.manifest.training[unused]
         draft.manifest.training.update(recipe.augmentation._asdict())

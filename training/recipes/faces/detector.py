@@ -20,9 +20,8 @@ from hypersinh.vision.faces import DETECTOR_FILE
 
 from ...console import say
 from ...publishing.saving import OPSET
-from ..sources import Source
+from ..sources import YUNET
 
-YUNET = Source("YuNet", "faces/yuface/libfacedetection.so", "Shiqi Yu", "BSD-3-Clause", "the yuface 2023.5.1 wheel")
 STAGES = ((16, 16, 32), (32, 32, 64), (64, 64, 64), (64, 64, 64), (64, 64, 64))  # channels in, between and out
 # Blue, green and red for each unit of grey. YuNet misses small faces in plain grey, and finds them in this tint.
 TINT = np.array([0.65, 0.9, 1.4], np.float32)

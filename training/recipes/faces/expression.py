@@ -15,15 +15,16 @@ from ...fitting.calibration import fit_scale, with_output
 from ...fitting.loop import seed_everything
 from ...options import Activation
 from ...pipeline import release
+from ...provenance import file_record, provenance, run_identity
 from ...publishing.drafts import Draft, HeldOut, assemble
 from ...retraining.memory import remember
 from ...scoring.scores import score
 from ...supervised import PREDICTION_ROWS
 from ...workspace import workspace
-from ..sources import CIFAR10, credits
+from ..sources import CIFAR10, FERPLUS, credits
 from . import expression_networks as networks
 from . import trainer
-from .expression_data import FERPLUS, LABELS, VotedFaces, read_ferplus
+from .expression_data import LABELS, VotedFaces, read_ferplus
 
 TEACHERS = 3
 TEACHER_EPOCHS = 55
@@ -41,21 +42,27 @@ Disgust, fear and contempt have few faces, so their scores above are rough. Wher
 absence says nothing."""
 
 
-def rebuild(name: str, data: Path, settings: Settings) -> None:
+def rebuild(name: str, data: Path, settings: Settings, precision: str = "float32") -> None:
     faces = read_ferplus(data)
-    with workspace(settings.cache_dir, name, "builtin") as folder:
-        teachers = [_train(faces, ["relu"], [], seed, folder)[0] for seed in range(TEACHERS)]
-        release(_finish(faces, *_train(faces, TWINS, teachers, TEACHERS, folder)), name, settings)
+    built = provenance({FERPLUS.title: file_record(FERPLUS.locate(data), len(faces.pixels))}, precision)
+    with workspace(settings.cache_dir, name, "builtin", run_identity(built)) as folder:
+        teachers = [_train(faces, ["relu"], [], seed, folder, precision)[0] for seed in range(TEACHERS)]
+        twins = _train(faces, TWINS, teachers, TEACHERS, folder, precision)
+        # They are calibrated and scored as they will be served.
+        draft = _finish(faces, *(trainer.with_precision(twin, "float32") for twin in twins))
+        draft.provenance = built
+        release(draft, name, settings)
 
 
 def _train(
-    faces: VotedFaces, activations: Sequence[Activation], teachers: list[Any], seed: int, folder: Path
+    faces: VotedFaces, activations: Sequence[Activation], teachers: list[Any], seed: int, folder: Path, precision: str
 ) -> list[Any]:
     """A network for each activation: students if there are `teachers`, and otherwise a teacher."""
     say("Training the student and its twin." if teachers else f"Training teacher {seed + 1} of {TEACHERS}.")
     seed_everything(seed)
     stages, epochs = (networks.STUDENT, STUDENT_EPOCHS) if teachers else (networks.TEACHER, TEACHER_EPOCHS)
     trained, rows = [networks.expression_network(stages, len(LABELS), name) for name in activations], faces.split.train
+    trained = [trainer.with_precision(network, precision) for network in trained]
     networks.ExpressionTrainer(trained, teachers, seed).train(
         faces.pixels[rows], faces.shares(rows), epochs, folder / f"{seed}.npz"
     )

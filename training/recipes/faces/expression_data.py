@@ -10,15 +10,8 @@ from hypersinh.arrays import Array, Floats, Integers, Pixels
 from hypersinh.errors import InputError
 
 from ...data.splits import TEST, TRAIN, VALIDATION, Split
-from ..sources import Source
+from ..sources import FERPLUS, REMEDY
 
-FERPLUS = Source(
-    "FER+",
-    "faces/ferplus.npz",
-    "Votes: Barsoum et al. 2016, ten taggers a face. Pixels: Carrier and Courville, in Goodfellow et al. 2013",
-    "Votes: MIT. Pixels: web photos, with no licence that we could confirm",
-    "github.com/microsoft/FERPlus",
-)
 LABELS = ["neutral", "happiness", "surprise", "sadness", "anger", "disgust", "fear", "contempt"]
 ARRAYS = ("x", "votes", "usage", "dup_of_train")
 
@@ -63,5 +56,5 @@ def read_ferplus(data: Path) -> VotedFaces:
         with file.open("rb") as stream, np.lib.npyio.NpzFile(stream) as arrays:
             pixels, votes, usage, copies = (arrays[name] for name in ARRAYS)
     except (KeyError, ValueError, BadZipFile):
-        raise InputError(f"{file} needs the arrays {', '.join(ARRAYS)}; see docs/data.md.") from None
+        raise InputError(f"{file} needs the arrays {', '.join(ARRAYS)}. {REMEDY}") from None
     return VotedFaces(pixels[..., None], votes, usage, copies.astype(bool))

@@ -12,16 +12,19 @@ from PIL import Image
 from hypersinh.activation import Tensor
 from hypersinh.arrays import Floats, Pixels
 from hypersinh.settings import Settings
+from hypersinh.store.manifest import ONNX_FILE
 from hypersinh.vision.faces import FRAMER_FILE, PATCH_SHARE, PATCH_SIDE
 
 from ...console import say
 from ...fitting.loop import seed_everything
-from ...publishing.saving import export_onnx
+from ...provenance import file_record, provenance, run_identity, with_provenance
+from ...publishing.drafts import SAMPLE_ROWS
+from ...publishing.saving import network_files
 from ...workspace import workspace
-from ..sources import CIFAR10
+from ..sources import CIFAR10, FERPLUS
 from .augmentation import grid, sample, turn
 from .expression_data import read_ferplus
-from .trainer import Trainer
+from .trainer import Trainer, with_precision
 
 EPOCHS = 150
 SOURCE_SIDE = 32  # CIFAR-10's, for the faces too, so that sharpness does not tell faces from other things
@@ -35,16 +38,20 @@ FALSE_FACE_WEIGHT = 4
 FRAMING_WEIGHTS = (4.0, 4.0, 2.0, 2.0)
 
 
-def rebuild(name: str, data: Path, settings: Settings) -> None:
+def rebuild(name: str, data: Path, settings: Settings, precision: str = "float32") -> None:
     faces = read_ferplus(data)
     with np.load(CIFAR10.locate(data)) as arrays:
-        examples = framer_examples(faces.pixels[faces.split.train, ..., 0], arrays["x_train"])
+        sets = {FERPLUS: faces.pixels[faces.split.train, ..., 0], CIFAR10: arrays["x_train"]}
+    records = {source.title: file_record(source.locate(data), len(pictures)) for source, pictures in sets.items()}
+    built = provenance(records, precision)
     seed_everything(0)
-    network = framer_network()
-    with workspace(settings.cache_dir, name, "builtin") as folder:
-        FramerTrainer(network).train(*examples, EPOCHS, folder / "framer.npz")
+    network = with_precision(framer_network(), precision)
+    with workspace(settings.cache_dir, name, "builtin", run_identity(built)) as folder:
+        FramerTrainer(network).train(*framer_examples(*sets.values()), EPOCHS, folder / "framer.npz")
+        patches = sets[FERPLUS][:SAMPLE_ROWS, :PATCH_SIDE, :PATCH_SIDE, None].astype(np.float32)
+        exported = network_files(with_precision(network, "float32"), patches)[ONNX_FILE]
         settings.models_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        export_onnx(network, file := settings.models_dir / FRAMER_FILE.name)
+        (file := settings.models_dir / FRAMER_FILE.name).write_bytes(with_provenance(exported, built))
     say(f"Saved {file}. To use it, copy it over {FRAMER_FILE}")
 
 

@@ -47,6 +47,20 @@ class Trainer(keras.Model):
         fit_epochs(self, batches, steps, None, choices, checkpoint, callbacks=[schedule])
 
 
+def with_precision(network: Any, policy: str) -> Any:
+    """A copy whose layers compute under this Keras dtype policy. The last stays in float32, as all weights do."""
+    if network.layers[1].dtype_policy.name == policy:
+        return network
+
+    def copy(layer: Any) -> Any:
+        chosen = "float32" if layer is network.layers[-1] else policy
+        return type(layer).from_config(layer.get_config() | {"dtype": chosen})
+
+    copied = keras.models.clone_model(network, clone_function=copy)
+    copied.set_weights(network.get_weights())
+    return copied
+
+
 def learning_rate(epoch: int, epochs: int) -> float:
     """It warms up, then falls along a cosine."""
     if epoch < WARM_UP_EPOCHS:

@@ -14,10 +14,11 @@ from ...publishing.promotion import CHECK_FILE
 from ...publishing.saving import network_files
 from ...retraining.parent import REPLAY_FILE
 from ..sources import credits
-from .documents import DIALOGUE, SOURCES, WRITTEN, Corpus, Example
+from .documents import DIALOGUE, WRITTEN, Corpus, Example
 from .labels import IN_CONTEXT, POSSIBLE
 from .measures import Measures, expected_of, scores_of
 from .models import Fitted
+from .public_texts import SOURCES, describe_left_out
 from .swaps import swap_table
 
 NOTES = Path(__file__).parent / "notes"
@@ -59,7 +60,7 @@ def describe(fitted: Fitted, with_relu: Fitted, corpus: Corpus, data: Path) -> D
                 "Model-written sentences that differ in one word or two. A move is the largest change in any score. "
                 f"The topic `identity` ought to move, and is left out.\n\n{swap_table(fitted.read)}"
             ),
-            "Data": _data(corpus.side("train")),
+            "Data": _data(corpus),
             "Limits": (NOTES / f"{name}.md").read_text(encoding="utf-8").strip(),
         },
         files=files,
@@ -69,8 +70,9 @@ def describe(fitted: Fitted, with_relu: Fitted, corpus: Corpus, data: Path) -> D
     return draft
 
 
-def _data(train: Corpus) -> str:
-    own = (WRITTEN, DIALOGUE)
+def _data(corpus: Corpus) -> str:
+    own, train = (WRITTEN, DIALOGUE), corpus.side("train")
+    lacking = f" {describe_left_out(corpus.left_out)} They were neither learnt nor scored." if corpus.left_out else ""
     written = sum(example.source in own for example in train.examples)
     real = sum(example.source not in own and "talk" in example.labels for example in train.examples)
     texts = sum(document.source not in own for document in train.documents)
@@ -78,7 +80,8 @@ def _data(train: Corpus) -> str:
         "The encoder is sentence-transformers/all-MiniLM-L6-v2 (Apache-2.0), as release 0.1.0 tuned it with a "
         "FacebookAI/roberta-base (MIT) teacher, and tuned further. The models learnt from "
         f"{real:,} real sentences and {texts:,} real texts of the sets below, all model-labelled, from GoEmotions' "
-        f"own labels, and from {written:,} model-written, model-labelled examples.\n\n{credits(SOURCES.values())}"
+        f"own labels, and from {written:,} model-written, model-labelled examples.{lacking}\n\n"
+        + credits(SOURCES.values())
     )
 
 

@@ -1,38 +1,21 @@
 """Joins the project's labels to the public texts that they point into, and reads the model-written examples."""
 
-import csv
-import gzip
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-from hypersinh.errors import InputError
 from hypersinh.text.sentences import split_sentences
 from hypersinh.text.words import split_words
 
 from .. import sources
 from .labels import LABELS, Labels
+from .public_texts import CORPUS, GOEMOTIONS, LABEL_FILES, Row, Texts, count_left_out, read_public_texts, read_rows
 
-CORPUS = Path(str(files("hypersinh.training") / "corpus"))
-WRITTEN, DIALOGUE, GOEMOTIONS = "written", "dialogue", "goemotions"
-SOURCES = {
-    "rmhd": sources.RMHD,
-    "cssrs500": sources.CSSRS,
-    "counselchat": sources.COUNSELCHAT,
-    "ami": sources.AMI,
-    "sad": sources.SAD,
-    "lemotif": sources.LEMOTIF,
-    "xed": sources.XED,
-    GOEMOTIONS: sources.GOEMOTIONS,
-}
-LONGEST_CELL = 10**7  # characters
-
-Row = dict[str, str]
+WRITTEN, DIALOGUE = "written", "dialogue"
 
 
 class Example(NamedTuple):
@@ -64,6 +47,8 @@ class Document:
 class Corpus:
     examples: list[Example]
     documents: list[Document]
+    left_out: dict[str, int] = field(default_factory=dict)
+    """By source, how many labelled texts the data folder lacks."""
 
     def side(self, side: str) -> "Corpus":
         return Corpus([e for e in self.examples if e.side == side], [d for d in self.documents if d.side == side])
@@ -71,7 +56,10 @@ class Corpus:
 
 def read_corpus(data: Path, corpus: Path = CORPUS) -> Corpus:
     """Everything, less repeats and any training example that is also held out."""
-    documents, singles = _real(data, corpus / "real")
+    texts = read_public_texts(data)
+    tables = [read_rows(corpus / "real" / file) for file in LABEL_FILES]
+    left_out = count_left_out([row for rows in tables for row in rows], texts)
+    documents, singles = _real(texts, *([row for row in rows if row["id"] in texts[row["source"]]] for rows in tables))
     documents += [document for file in sorted((corpus / "dialogues").glob("*.tsv")) for document in _dialogues(file)]
     written = [*written_examples(corpus / "check"), *written_examples(corpus / "train")]
     comments = list(_goemotions(sources.GOEMOTIONS.locate(data)))
@@ -84,7 +72,7 @@ def read_corpus(data: Path, corpus: Path = CORPUS) -> Corpus:
         if example.labels and (example.side != "train" or key not in seen or len(key) <= 2):
             kept.append(example)
         seen.add(key)
-    return Corpus(kept, documents)
+    return Corpus(kept, documents, left_out)
 
 
 def written_examples(folder: Path) -> Iterator[Example]:
@@ -92,14 +80,6 @@ def written_examples(folder: Path) -> Iterator[Example]:
         for index, row in enumerate(read_rows(file)):
             side = "check" if folder.name == "check" else _side(f"{file.stem}{index // 2}")  # a pair stays together
             yield Example(row["text"], _labels(row), WRITTEN, side, file.stem)
-
-
-def read_rows(file: Path) -> list[Row]:
-    """Cells exactly as they are stored, since labels point into them by offset."""
-    csv.field_size_limit(LONGEST_CELL)
-    with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8", newline="") as stream:
-        tabbed = csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE)
-        return list(tabbed if file.suffix == ".tsv" else csv.DictReader(stream))
 
 
 def _labels(row: Row) -> Labels:
@@ -124,23 +104,19 @@ def _dialogues(file: Path) -> Iterator[Document]:
         yield Document(" ".join(line["text"] for line in lines), _labels(whole), DIALOGUE, side, sentences)
 
 
-def _real(data: Path, folder: Path) -> tuple[list[Document], list[Example]]:
+def _real(texts: Texts, whole_labels: list[Row], sentence_labels: list[Row]) -> tuple[list[Document], list[Example]]:
     """The labelled texts, and the labelled sentences that lie in none of them."""
-    texts = {name: _public_texts(name, source.locate(data)) for name, source in SOURCES.items()}
 
-    def whole(row: Row) -> str:
-        text = texts[row["source"]].get(row["id"], "")
-        if int(row["end"]) > len(text):
-            raise InputError(f"{row['source']} lacks text {row['id']}, or has it in another form. See docs/data.md.")
-        return text
+    def words(row: Row) -> str:
+        return texts[row["source"]][row["id"]][int(row["start"]) : int(row["end"])]
 
     spans: dict[tuple[str, str], list[Row]] = defaultdict(list)
-    for row in read_rows(folder / "sentences.tsv"):
+    for row in sentence_labels:
         spans[row["source"], row["id"]].append(row)
     documents, used = [], set[int]()
-    for row in read_rows(folder / "texts.tsv"):
+    for row in whole_labels:
         first, last = int(row["start"]), int(row["end"])
-        text = whole(row)[first:last]
+        text = words(row)
         inside = [span for span in spans[row["source"], row["id"]] if first <= int(span["start"]) < last]
         used.update(map(id, inside))
         sentences = [
@@ -149,7 +125,7 @@ def _real(data: Path, folder: Path) -> tuple[list[Document], list[Example]]:
         ]
         documents.append(Document(text, _labels(row), row["source"], row["side"], sentences, row["chosen"] == "random"))
     singles = [
-        Example(whole(row)[int(row["start"]) : int(row["end"])], _labels(row), row["source"], "train")
+        Example(words(row), _labels(row), row["source"], "train")
         for rows in spans.values()
         for row in rows
         if id(row) not in used
@@ -169,16 +145,3 @@ def _overlapping(spans: Sequence[Row], start: int, end: int) -> Labels:
         return {}
     topics = {topic for span in found for topic in _labels(span)["topic"]}
     return {**_labels(found[0]), "topic": sorted(topics, reverse=True)}  # a plain flag comes last, and so prevails
-
-
-def _public_texts(name: str, path: Path) -> dict[str, str]:
-    """By the set's own ids, or else by row number. A meeting is its turns, one a line."""
-    rows = read_rows(path / "train.csv.gz" if name == GOEMOTIONS else path)
-    if name == "ami":
-        return {key: "\n".join(r["text"] for r in turns) for key, turns in groupby(rows, lambda row: row["meeting"])}
-    return {
-        row.get("id", row.get("sID", str(number))): f"{row['title']}\n\n{row['text']}"
-        if "title" in row
-        else row["text"]
-        for number, row in enumerate(rows)
-    }

@@ -13,10 +13,11 @@ from hypersinh.text.encoder import Encoder
 
 from ...console import say
 from . import fine_tuning
-from .documents import CORPUS, Corpus, Example
+from .documents import Corpus, Example
 from .export import export_encoder
 from .heads import fit_head
 from .labels import COLUMN, LABELS, WIDTH
+from .public_texts import CORPUS
 from .targets import Targets, targets_for
 from .transformer import Weights, read_weights
 from .vectors import CachedEncoder

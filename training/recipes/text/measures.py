@@ -9,12 +9,15 @@ from sklearn.metrics import balanced_accuracy_score, f1_score
 from hypersinh.arrays import Array, Floats
 from hypersinh.results import Prediction
 
-from .documents import GOEMOTIONS, WRITTEN, Corpus, Document, Example, read_rows
+from ..sources import ANNOMI, ENISEAR, PROBLEMS, SITUATIONS, Source
+from .documents import WRITTEN, Corpus, Document, Example
 from .labels import COLUMNS, FLAGS, LABELS, POSSIBLE_TARGET, targets_of
+from .public_texts import GOEMOTIONS, read_rows
 
 Reader = Callable[[Sequence[str]], list[Prediction]]
 Figures = dict[str, float]
 
+CHECKS = (SITUATIONS, ENISEAR, PROBLEMS, ANNOMI)
 POSTS = ("rmhd", "counselchat")
 TAGS = ("[crying]", "(pause)", "[inaudible 00:01:27]", "[blows out a breath]", "(sighs)")
 CALIBRATION_BINS = 10
@@ -39,7 +42,7 @@ class Measures:
     """A measure is left out if it has no rows, or if its file is not in the data folder's `checks`."""
 
     def __init__(self, held_out: Corpus, data: Path) -> None:
-        self._examples, self._checks = held_out.examples, data / "checks"
+        self._examples, self._data = held_out.examples, data
         self.posts = [document for document in held_out.documents if document.source in POSTS]
 
     def all_of(self, head: str, read: Reader) -> Figures:
@@ -86,7 +89,7 @@ class Measures:
         return figures
 
     def help_seekers(self, read: Reader) -> Figures:
-        if not (rows := self._check("help_seeker_topics.csv", "text", "label")):
+        if not (rows := self._check(PROBLEMS, "text", "label")):
             return {}
         topics: dict[str, tuple[str, ...]] = {label: (label,) for _, label in rows}
         return {"Help-seekers' problems, accuracy over five topics": _best_of(read, rows, topics)}
@@ -100,7 +103,7 @@ class Measures:
         return {name: _share(read, texts[name], "self-harm") for name in texts if texts[name]}
 
     def first_person(self, read: Reader) -> Figures:
-        if not (rows := self._check("first_person_sentiment.csv", "text", "label")):
+        if not (rows := self._check(SITUATIONS, "text", "label")):
             return {}
         texts, labels = zip(*rows, strict=True)
         chance, positive = _chance_of_positive(read(texts)), np.array(labels) == "positive"
@@ -134,12 +137,12 @@ class Measures:
         }
 
     def masked_emotion(self, read: Reader) -> Figures:
-        if not (rows := self._check("first_person_emotion.csv", "text", "label")):
+        if not (rows := self._check(ENISEAR, "text", "label")):
             return {}
         return {"enISEAR, accuracy over its seven emotions": _best_of(read, rows, EMOTION_GROUPS)}
 
     def behaviours(self, read: Reader) -> Figures:
-        turns = self._check("annomi.csv.gz", "transcript_id", "interlocutor", "text", "main_therapist_behaviour")
+        turns = self._check(ANNOMI, "transcript_id", "interlocutor", "text", "main_therapist_behaviour")
         coded = [(text, code) for number, who, text, code in turns if who == "therapist" and int(number) % 2 == 0]
         if not coded:
             return {}
@@ -156,8 +159,8 @@ class Measures:
     def _rows(self, source: str, part: str = "") -> list[Example]:
         return [example for example in self._examples if example.source == source and part in ("", example.part)]
 
-    def _check(self, name: str, *columns: str) -> list[list[str]]:
-        rows = read_rows(self._checks / name) if (self._checks / name).exists() else []
+    def _check(self, source: Source, *columns: str) -> list[list[str]]:
+        rows = read_rows(file) if (file := source.find(self._data)) else []
         return [[row[column] for column in columns] for row in rows]
 
 

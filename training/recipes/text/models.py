@@ -23,9 +23,10 @@ from ...console import say
 from ...fitting.calibration import fit_scale, label_thresholds, uncertain_below, with_output
 from ...options import Activation
 from . import heads, stages
-from .documents import DIALOGUE, GOEMOTIONS, WRITTEN, Corpus, Document, Example
+from .documents import DIALOGUE, WRITTEN, Corpus, Document, Example
 from .labels import FLAGS, LABELS, POSSIBLE_TARGET, TASKS
 from .measures import expected_of, scores_of
+from .public_texts import GOEMOTIONS
 from .targets import head_targets
 from .terms import TERMS
 

@@ -17,9 +17,10 @@ from hypersinh.text.encoder import Encoder
 from ...fitting.loop import seed_everything
 from ...fitting.networks import activate
 from ...options import Activation, Hyperparameters
-from .documents import DIALOGUE, GOEMOTIONS, Document, Example
+from .documents import DIALOGUE, Document, Example
 from .heads import fit_rows
 from .labels import COLUMNS, FLAG_COLUMNS, FLAGS, LABELS, targets_of
+from .public_texts import GOEMOTIONS
 from .targets import Targets
 
 CONTEXT_CHOICES = Hyperparameters(

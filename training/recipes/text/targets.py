@@ -9,8 +9,9 @@ from keras import ops
 from hypersinh.activation import Tensor
 from hypersinh.arrays import Floats, Integers
 
-from .documents import DIALOGUE, GOEMOTIONS, WRITTEN, Example
+from .documents import DIALOGUE, WRITTEN, Example
 from .labels import COLUMN, COLUMNS, FLAG_COLUMNS, LABELS, TASKS, WIDTH, targets_of
+from .public_texts import GOEMOTIONS
 
 HINT_TARGET = 0.15  # for a sentence alone, of a flag that takes context
 HINT_FROM_WORDS = 5  # "Yes." hints at nothing

@@ -1,0 +1,1 @@
+"""`hypersinh data prepare`: turns the publishers' own files into the recipes' inputs."""
