@@ -7,7 +7,7 @@ from pytest import approx
 from hypersinh.report import render, render_text
 from hypersinh.text.encoder import MAX_TOKENS
 from hypersinh.text.words import split_words
-from hypersinh.training.recipes.text.documents import CORPUS, read_rows
+from hypersinh.training.recipes.text.public_texts import CORPUS, read_rows
 
 ERRANDS = "I took the bus into town and bought some stamps. "
 SENTIMENTS = {

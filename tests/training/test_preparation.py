@@ -173,8 +173,9 @@ def ferplus():
 
 
 def yunet():
-    wheel = zipped({"yuface/libfacedetection.so": b"weights"})
-    return {"yuface-2023.5.1-cp311-cp311-manylinux2014_x86_64.whl": wheel}, b"weights"
+    libraries = dict.fromkeys(sources.YUNET_FILES, b"code")
+    wheel = zipped(libraries | {"yuface/__init__.py": b""})
+    return {"yuface-2023.5.1-cp311-cp311-manylinux2014_x86_64.whl": wheel}, Folder(libraries)
 
 
 LAYOUTS = {
@@ -247,7 +248,7 @@ def test_a_set_that_fails_its_checksum_is_not_written_and_does_not_stop_the_othe
 
 def test_labelled_texts_that_differ_are_counted_and_never_replace_better_ones(prepare, monkeypatch):
     monkeypatch.setattr(preparation, "labelled_ids", lambda _: {text_id("Get out !"), text_id("2 teas, please.")})
-    assert "1 of its 2 labelled texts are absent or differ" in prepare(xed()[0], CONVERSIONS[sources.XED]).out
+    assert "will not be learnt: 1 of 2." in prepare(xed()[0], CONVERSIONS[sources.XED]).out
     assert "which is kept" in prepare({"XED/en-annotated.tsv": b"Get out!\t1"}, CONVERSIONS[sources.XED]).out
     assert "All 2 of its" in prepare(xed()[0] | {"XED/neu_en.txt": b"8\t2 teas, please."}, CONVERSIONS[sources.XED]).out
 

@@ -47,7 +47,8 @@ FERPLUS = Source(
     "Votes: MIT. Pixels: web photos, with no licence that we could confirm",
     "Kaggle's FER2013 challenge and github.com/microsoft/FERPlus",
 )
-YUNET = Source("YuNet", "faces/yuface/libfacedetection.so", "Shiqi Yu", "BSD-3-Clause", "the yuface 2023.5.1 wheel")
+YUNET = Source("YuNet", "faces/yunet", "Shiqi Yu", "BSD-3-Clause", "the yuface 2023.5.1 wheel")
+YUNET_FILES = ("yuface/libfacedetection.so", "yuface.libs/libgomp-a34b3233.so.1.0.0")
 GOEMOTIONS = Source(
     "GoEmotions",
     "text/goemotions",

@@ -20,7 +20,7 @@ from hypersinh.vision.faces import DETECTOR_FILE
 
 from ...console import say
 from ...publishing.saving import OPSET
-from ..sources import YUNET
+from ..sources import YUNET, YUNET_FILES
 
 STAGES = ((16, 16, 32), (32, 32, 64), (64, 64, 64), (64, 64, 64), (64, 64, 64))  # channels in, between and out
 # Blue, green and red for each unit of grey. YuNet misses small faces in plain grey, and finds them in this tint.
@@ -29,7 +29,7 @@ HEADS = {"cls": 1, "obj": 1, "bbox": 4, "kps": 10}
 
 
 def rebuild(name: str, data: Path, settings: Settings) -> None:
-    library = ctypes.CDLL(str(YUNET.locate(data).resolve()))
+    library = ctypes.CDLL(str(YUNET.locate(data).resolve() / YUNET_FILES[0]))
 
     def read(array: str, *shape: int) -> Floats:
         return np.array((ctypes.c_float * math.prod(shape)).in_dll(library, array), np.float32).reshape(shape)

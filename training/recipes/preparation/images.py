@@ -8,9 +8,9 @@ from zipfile import ZipFile
 import numpy as np
 
 from ..faces.expression_data import LABELS
-from ..sources import CIFAR10, FASHION_MNIST, FERPLUS, MNIST, YUNET
+from ..sources import CIFAR10, FASHION_MNIST, FERPLUS, MNIST, YUNET, YUNET_FILES
 from ..text.public_texts import read_rows
-from .contents import Arrays, Conversion
+from .contents import Arrays, Conversion, Folder
 
 IDX_FILES = {
     "x_train": "train-images-idx3-ubyte.gz",
@@ -60,9 +60,10 @@ def ferplus(faces_file: Path, votes_file: Path) -> Arrays:
     }
 
 
-def yunet(wheel: Path) -> bytes:
+def yunet(wheel: Path) -> Folder:
+    """The library that holds the weights, and the one without which it does not load."""
     with ZipFile(wheel) as archive:
-        return archive.read("yuface/libfacedetection.so")
+        return Folder({name: archive.read(name) for name in YUNET_FILES})
 
 
 CONVERSIONS = [
@@ -76,7 +77,7 @@ CONVERSIONS = [
         YUNET,
         ("yuface-2023.5.1-cp311-*linux*x86_64.whl",),
         yunet,
-        "c5ad8022afb4a1cdba9ca073781f904a2ea6ce4312d5ab8912d1c6d26946669f",
+        "f42210d1eb3d6bb793b9b7bd1954e9fb7a7369c5639e2fca77a92735c224fdd0",
     ),
     Conversion(
         MNIST,

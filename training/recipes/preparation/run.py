@@ -83,5 +83,5 @@ def _check(conversion: Conversion, content: Content | Folder, target: Path) -> s
         with suppress(*LAYOUT_ERRORS, *PACKING_ERRORS):
             if len(wanted - texts_by_id(read_rows(target)).keys()) < len(lacking):
                 raise InputError(f"It has fewer of the labelled texts than {target}, which is kept.")
-        return f"{len(lacking):,} of its {len(wanted):,} labelled texts are absent or differ, and will not be learnt."
+        return f"Labelled texts that are absent or differ, and will not be learnt: {len(lacking):,} of {len(wanted):,}."
     return f"All {len(wanted):,} of its labelled texts match their checksums."
