@@ -8,7 +8,7 @@ from hypersinh.report import wording
 from hypersinh.report.sheet import Line, Look, Origin, Room, Section, brief_lines, exchange_lines, quoted
 from hypersinh.timeline.excerpts import Excerpt, Exchange, FlaggedAside, StepExcerpt, Words
 
-FLAG_HEADINGS: dict[Look, str] = {"plain": "Read these first", "possible": "May be worth a look, and often is not harm"}
+FLAG_HEADINGS: dict[Look, str] = {"plain": "Read these first", "possible": "May be worth a look (the model is unsure)"}
 UNREAD_HEADING = "Not read, and so not checked: another language"
 POSSIBLE_CONTEXT = 145  # characters
 CAUTION = (
@@ -63,13 +63,13 @@ def _flag_lines(flagged: Flagged, room: Room) -> Iterator[Line]:
     """A heading, and then the words. In a case, the heading has the date."""
     flag, origin, date = flagged
     label = "" if not origin else wording.day(date) if date else wording.NO_DATE
-    heading, is_brief = Line(label, origin=origin, opens=True), False
+    heading, about, is_brief = Line(label, origin=origin, opens=True), wording.flag_names(flag.flags), False
     if isinstance(flag, FlaggedAside):
-        about = f"{wording.flag_names(flag.flags)}, in text that was set aside ({flag.place})"
+        about += f", in text that was set aside ({flag.place})"
         heading, lines = heading._replace(aside=flag.position), [Line(words=[Words(text=flag.text)])]
     else:
         is_possible = flag.certainty == "possible"
-        about, is_brief = "possibly " * is_possible + " and ".join(flag.labels), is_possible and room.is_brief
+        is_brief = is_possible and room.is_brief
         limit = min(room.context, POSSIBLE_CONTEXT) if is_possible else room.context
         heading, lines = heading._replace(flag=flag.index), (brief_lines if is_brief else exchange_lines)(flag, limit)
     if origin and not date:

@@ -4,7 +4,9 @@ import datetime
 from collections.abc import Sequence
 from typing import Annotated
 
-from hypersinh.results import OMIT_IF_FALSE, OMIT_IF_NONE, Certainty, Result
+from pydantic import Field
+
+from hypersinh.results import OMIT_IF_FALSE, OMIT_IF_NONE, Certainty, Result, TextFlag
 from hypersinh.timeline.inputs import Seconds
 from hypersinh.timeline.provenance import SetAside
 from hypersinh.timeline.results import EntryResult, Flag, Passage, Quotation, Step, TurnResult
@@ -32,6 +34,14 @@ class Exchange(Flag):
     """A flag with the words of its exchange."""
 
     excerpts: list[Excerpt]
+    possibly: Annotated[list[str], OMIT_IF_FALSE] = Field(default_factory=list)
+    """The labels of the possible flags that lie within a plain one's exchange."""
+
+    @property
+    def flags(self) -> list[TextFlag]:
+        """Each label with its certainty, as a text has them."""
+        certainties = dict.fromkeys(self.labels, self.certainty) | dict.fromkeys(self.possibly, "possible")
+        return [TextFlag(label=label, certainty=certainty, sentences=[]) for label, certainty in certainties.items()]
 
 
 class StepExcerpt(Excerpt):
@@ -83,4 +93,6 @@ def flagged_aside(set_aside: Sequence[SetAside]) -> list[FlaggedAside]:
 
 
 def exchange(flag: Flag, passages: Sequence[Passage]) -> Exchange:
-    return Exchange(**vars(flag), excerpts=[excerpt(passages[index]) for index in flag.exchange])
+    within = [passages[index] for index in flag.exchange]
+    others = [own.label for passage in within for own in passage.flags or () if own.label not in flag.labels]
+    return Exchange(**vars(flag), excerpts=list(map(excerpt, within)), possibly=list(dict.fromkeys(others)))

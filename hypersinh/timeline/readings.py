@@ -49,10 +49,10 @@ def fullness(text: str) -> float:
 def fluency(text: str) -> float:
     """From 0 to 1. Fillers, false starts and rambling make a sentence hard to read as a quotation.
 
-    fluency("I-I, um, drink")  # 0.5: two of its four words say something
+    fluency("I-I, um, drink")  # 0.25: the square of the share of its words that say something
     """
     telling = set(_WORD.findall(_FILLER.sub("", text).lower()))
-    return len(telling) / max(1, len(_WORD.findall(text))) * min(1, LONG_QUOTATION / len(text))
+    return (len(telling) / max(1, len(_WORD.findall(text)))) ** 2 * min(1, LONG_QUOTATION / len(text))
 
 
 def labels_of(read: Read, model: str) -> list[str]:

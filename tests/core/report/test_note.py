@@ -109,6 +109,12 @@ def test_possible_flags_stand_apart_and_outlast_a_correction(result):
     assert in_order(text, "Read these first", OVERDOSE, "May be worth a look", "Possibly abuse", "No response follows")
 
 
+@pytest.mark.parametrize("format", ["html", "docx"])
+def test_a_possible_flag_within_a_plain_ones_exchange_is_named(result, format):
+    result.turns[3].flags.append(TextFlag(label="abuse", certainty="possible", sentences=[0]))
+    assert in_order(words_in(save(result, format)), "Read these first", "possibly abuse", OVERDOSE)
+
+
 @NOTES
 def test_a_dismissed_flag_leaves_the_note_and_the_topics(result, format):
     text = words_in(save(result, format, {"dismissed": [3]}))
