@@ -102,6 +102,9 @@ def report(
             result = analyser.inbox(files[0], model, **how)
         else:
             result = analyser.report(files[0], client, models=model, kind=kind, **how)
+            # A note would put many people's words into one client's record.
+            if format != "html" and not (kind or client) and getattr(result, "looks_like_inbox", False):
+                raise InputError("This looks like many people's messages. Add --kind inbox, or --kind transcript.")
         changes.date = dates.get(files[0], changes.date)
         result, changes = edited(result, changes), take_edits(None)
     if as_json:

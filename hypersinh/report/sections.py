@@ -80,7 +80,7 @@ def _flag_lines(flagged: Flagged, room: Room) -> Iterator[Line]:
         remark = " · ".join([*when, about])
         yield line._replace(label=label or line.label, remark=remark, origin=origin, flag=heading.flag)
         return
-    yield heading._replace(remark=about[0].upper() + about[1:])
+    yield heading._replace(remark=about[:1].upper() + about[1:])
     for line in lines:
         yield line._replace(label="" if line.label == label else line.label, origin=origin)
 

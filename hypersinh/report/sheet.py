@@ -12,6 +12,7 @@ from hypersinh.timeline.readings import fullness, is_filler
 
 # In points. They hold for A4 and for Letter, and for DejaVu, the widest typeface that may stand in for ours.
 PAGE_HEIGHT = 705
+USUAL_PAGE_HEIGHT = 800  # what A4 holds in our own, narrower typefaces
 LINE, LINE_GAP, GROUP_GAP, HEADING, TITLE, FOOT = 13, 2, 5, 27, 42, 34
 LINE_CHARACTERS, WIDE_LINE_CHARACTERS, LABEL_CHARACTERS = 81, 100, 16
 ELLIPSIS = Words(text="…")
@@ -88,7 +89,10 @@ ROOMS = (
 
 def fitted(write: Callable[[Room], Sheet]) -> Sheet:
     """The fullest version that fits one page. If flags alone overflow it, a second page may as well be readable."""
-    return next((sheet for sheet in map(write, ROOMS) if height(sheet) <= PAGE_HEIGHT), None) or write(ROOMS[2])
+    for sheet in map(write, ROOMS):
+        if height(sheet) <= PAGE_HEIGHT:
+            return sheet
+    return sheet if height(sheet) <= USUAL_PAGE_HEIGHT else write(ROOMS[2])
 
 
 def height(sheet: Sheet) -> float:

@@ -51,10 +51,18 @@ def test_the_groups_are_plain_possible_unread_and_the_rest(analyser):
     assert inbox.totals.months == []
 
 
-def test_names_typed_in_small_letters_are_senders(known):
-    table = f"date,name,message\n2026-03-04,ann,{RENT}\n2026-03-05,bo,{BOSS}\n".encode()
+@pytest.mark.parametrize(
+    ("header", "cells", "senders"),
+    [
+        ("date,name", ["2026-03-04,ann", "2026-03-05,bo"], ["ann", "bo"]),
+        ("id,Phone", ["1,07700 900123", "2,07700 900124"], ["07700 900123", "07700 900124"]),
+        ("First name,Last name", ["Ann,Abel", "Ann,Brandt"], ["Ann Abel", "Ann Brandt"]),
+    ],
+)
+def test_senders_are_told_apart_however_they_are_named(known, header, cells, senders):
+    table = f"{header},message\n{cells[0]},{RENT}\n{cells[1]},{BOSS}\n".encode()
     inbox = known.inbox(Document("a.csv", table, known.settings))
-    assert [message.sender for message in inbox.messages] == ["ann", "bo"]
+    assert [message.sender for message in inbox.messages] == senders
 
 
 def test_totals_count_people_and_own_categories(known):
@@ -110,7 +118,10 @@ def test_the_download_hides_small_counts_and_those_that_give_them_away(known, cl
         ["topic", "money", "17", "9", "hidden", "hidden"],
         ["topic", "work", "7", "hidden", "hidden", "hidden"],
     ]
-    cli("report", file, "--kind", "inbox", "--out", tmp_path / "a.csv", models_dir=practice["models_dir"], only="topic")
+    settings = {"models_dir": practice["models_dir"], "only": "topic"}
+    assert "--kind inbox" in cli("report", file, "--out", tmp_path / "note.docx", **settings).stderr
+    assert not (tmp_path / "note.docx").exists()
+    cli("report", file, "--kind", "inbox", "--out", tmp_path / "a.csv", **settings)
     assert (tmp_path / "a.csv").read_bytes() == saved.data
 
 

@@ -11,6 +11,7 @@ export function makeNavigable(report) {
   for (const group of report.querySelectorAll(".plot, .lane, .stretches, .passage")) {
     rove([...group.querySelectorAll(".point, .stretch, .sentence, a.chip")]);
   }
+  report.addEventListener("focusin", ({ target }) => target.matches(".point") && scrollToPoint(target));
   report.addEventListener("click", (event) => {
     const link = event.target.closest("a[href^='#']");
     if (!link || event.defaultPrevented) return;
@@ -40,9 +41,9 @@ export function reveal(node) {
   for (let part = node.closest("details"); part; part = part.parentElement.closest("details")) part.open = true;
 }
 
-export function showSource(report, target, behind = []) {
+export function showSource(report, target) {
   reveal(target);
-  mark(report, "visited", [target, ...behind]);
+  mark(report, "visited", [target]);
   const { top, bottom } = target.getBoundingClientRect();
   if (top < 0 || bottom > innerHeight) target.scrollIntoView({ block: "start" });
   if (!target.hasAttribute("tabindex")) target.tabIndex = -1;
@@ -69,8 +70,15 @@ function stepThrough(label) {
   const behind = evidence(label);
   const step = Number(label.dataset.step ?? 0) % behind.length;
   label.dataset.step = step + 1;
-  showSource(behind[step].closest(".report"), behind[step], behind);
+  showSource(behind[step].closest(".report"), behind[step]);
   Object.assign(next, { hidden: behind.length < 2, textContent: `${step + 1} of ${behind.length} · Next`, onclick: () => stepThrough(label) });
+}
+
+/** Firefox does not scroll sideways to a link within an SVG when it takes the focus. */
+function scrollToPoint(point) {
+  const scroller = point.closest(".scroller");
+  const [own, view, names] = [point, scroller, scroller.querySelector(".lane-name")].map((part) => part.getBoundingClientRect());
+  if (own.right < names.right || own.left > view.right) scroller.scrollBy(own.left - (names.right + view.right) / 2, 0);
 }
 
 function evidence(node) {

@@ -106,6 +106,7 @@ def test_a_label_steps_through_its_sentences(page):
     for control, sentence in ((label, "s-0-0"), (label, "s-0-2"), (page.get_by_text("2 of 2 · Next"), "s-0-0")):
         control.click()
         expect(page.locator(f"#{sentence}")).to_be_focused()
+        expect(page.locator(".visited")).to_have_id(sentence)
 
 
 def test_a_long_timeline_zooms_and_leads_to_the_passage_on_a_phone(page):
@@ -113,5 +114,8 @@ def test_a_long_timeline_zooms_and_leads_to_the_passage_on_a_phone(page):
     drop(page, {"a.txt": typed(*[RENT, BOSS] * 100)})
     page.locator(".stretch").nth(3).click()
     assert page.locator(".scroller").evaluate("box => box.scrollLeft / box.scrollWidth") > 0.3
+    last = page.locator(".plot .point").last
+    last.evaluate("point => point.focus({ preventScroll: true })")  # as Firefox does
+    assert 0 < last.bounding_box()["x"] < 375
     page.locator(".plot .point").nth(120).click()
     expect(page.locator("#p-241")).to_be_focused()

@@ -1,3 +1,4 @@
+import docx
 from playwright.sync_api import expect
 
 from tests.support.page import EXAMPLES, choose, drop, press, read_text, saved
@@ -164,6 +165,15 @@ def test_a_flag_in_text_that_was_set_aside_is_shown(page):
     drop(page, {"a.txt": "?? March\nI am going to kill myself tonight.\n14 March 2026\nWent for a walk."})
     expect(page.get_by_role("region", name="Read these first")).to_contain_text("kill myself")
     expect(page.locator(".note").last).to_contain_text("Line 1 looks like a date but cannot be read")
+
+
+def test_a_flag_in_a_margin_comment_is_not_lost_on_the_text_tab(page, tmp_path):
+    document = docx.Document()
+    document.add_comment(document.add_paragraph("Went for a walk.").runs, "I am going to kill myself tonight.")
+    document.save(file := tmp_path / "a.docx")
+    press(page, "Text", "tab")
+    page.set_input_files("#panel-transcript input", file)
+    expect(page.get_by_role("region", name="Read these first")).to_contain_text("kill myself")
 
 
 def test_a_recording_is_told_to_be_transcribed(page):

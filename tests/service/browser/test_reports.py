@@ -11,6 +11,8 @@ from pypdfium2 import PdfDocument
 
 from hypersinh.readers.documents import Document
 from hypersinh.report import render, render_note, render_photo, render_text
+from hypersinh.report.note import write_note
+from hypersinh.report.sheet import PAGE_HEIGHT, height
 from hypersinh.results import FaceResult, ImageResult
 from tests.support.sessions import BOSS, INSOMNIA, OVERDOSE, QUESTION, RENT, RESPONSE, STEP, typed
 from tests.support.tiny_models import ROOT
@@ -68,6 +70,15 @@ def test_an_hour_prints_on_one_page_unless_all_is_asked_for(show, hour):
         expect(whole.get_by_role("heading", name="The whole transcript")).to_be_visible()
         expect(whole.get_by_role("heading", name="Session note")).to_be_hidden()
         page.emulate_media(media="screen")
+
+
+def test_a_note_that_its_flags_nearly_fill_is_still_one_page(show, known):
+    said = [("Maya", f"{OVERDOSE} {'It is tuesday today. ' * 5}"), ("Ruth", f"{RESPONSE} " * 7), ("Maya", RENT)]
+    result = known.transcript(
+        [{"speaker": name, "text": text} for name, text in [*said, ("Ruth", RESPONSE)] * 8], "Maya"
+    )
+    assert height(write_note(result)) > PAGE_HEIGHT
+    assert pages(show(render_note(result)), "A4") == 1
 
 
 @pytest.mark.parametrize("width", [PHONE, DESKTOP])
