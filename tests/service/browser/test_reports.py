@@ -75,7 +75,7 @@ def test_an_hour_prints_on_one_page_unless_all_is_asked_for(show, hour):
 def test_a_note_that_its_flags_nearly_fill_is_still_one_page(show, known):
     said = [("Maya", f"{OVERDOSE} {'It is tuesday today. ' * 5}"), ("Ruth", f"{RESPONSE} " * 7), ("Maya", RENT)]
     result = known.transcript(
-        [{"speaker": name, "text": text} for name, text in [*said, ("Ruth", RESPONSE)] * 8], "Maya"
+        [{"speaker": name, "text": text} for name, text in [*said, ("Ruth", RESPONSE)] * 10], "Maya"
     )
     assert height(write_note(result)) > PAGE_HEIGHT
     assert pages(show(render_note(result)), "A4") == 1
