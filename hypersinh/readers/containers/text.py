@@ -1,5 +1,6 @@
 """Plain text and Markdown."""
 
+import logging
 import re
 from itertools import groupby
 
@@ -9,6 +10,9 @@ _LINE_END = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")  # in what was saved from a terminal
 _FENCE = re.compile(r"```(?:te?xt|csv|tsv|vtt|srt|markdown|md)? *")
 _TABLE_RULE = re.compile(r"[|: ]*-[-|: ]*")
+
+# Bytes that are no text are the file's fault, and show as U+FFFD. They are nothing for the service's log.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 def decode(data: bytes) -> tuple[str, str]:
