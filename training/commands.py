@@ -132,13 +132,16 @@ def import_model(
         typer.Option(help="By default, inferred from its output."),
     ] = None,
     faces: Annotated[bool, typer.Option("--faces", help="Feed it the faces in a photo, not the whole.")] = False,
+    image_size: Annotated[
+        int | None, typer.Option(min=1, help="The side of its images, if it takes any size.", show_default="224")
+    ] = None,
 ) -> None:
     """Serve your own Keras image model."""
     with loading_libraries():
         from .publishing.importing import import_keras
 
     names = [label.strip() for label in labels.split(",")] if labels else None
-    import_keras(file, name, labels=names, pixels=pixels, task=task, faces=faces)
+    import_keras(file, name, labels=names, pixels=pixels, task=task, faces=faces, image_size=image_size)
 
 
 def add_commands(cli: typer.Typer, models: typer.Typer) -> None:

@@ -86,6 +86,15 @@ def test_an_application_gets_what_its_preprocess_input_gives_unless_it_holds_tha
     assert expected_pixels(keras.Model(inputs, base(family.preprocess_input(inputs)))) == "0-255"
 
 
+def test_augmentation_is_off_and_a_model_of_any_size_is_given_one(run, tmp_path):
+    inputs = keras.Input((None, None, 3))
+    augmented = keras.Sequential([layers.RandomFlip(), layers.RandomRotation(0.1), layers.Dropout(0.5)])(inputs)
+    means = layers.GlobalAveragePooling2D()(layers.Rescaling(2, -1)(augmented))
+    keras.Model(inputs, layers.Activation("sigmoid")(means)).save(tmp_path / "own.keras")
+    assert "at 12 x 12" in run("models", "import", tmp_path / "own.keras", "--name", "own", "--image-size", 12).out
+    assert list(answer().scores.values()) == pytest.approx(1 / (1 + np.exp(1 - 2 * CHANNEL_MEANS)), abs=1e-4)
+
+
 def test_an_imported_model_can_be_corrected(run, tmp_path):
     file = save(tmp_path, layers.GlobalAveragePooling2D(), layers.Dense(3, "softmax"))
     run("models", "import", file, "--name", "own", "--labels", "red,green,blue")
@@ -100,7 +109,7 @@ def test_what_cannot_be_served_is_explained(run, tmp_path, models_dir):
         return run("models", "import", file, "--name", "own", *options).error
 
     assert "needs 2 different labels" in error(save(tmp_path, layers.Flatten(), layers.Dense(2)), "--labels", "a,a")
-    assert "must take one image of fixed size" in error(save(tmp_path, layers.Dense(2), shape=(5,)))
+    assert "must take one image" in error(save(tmp_path, layers.Dense(2), shape=(5,)))
     assert "safe mode" in error(save(tmp_path, layers.Flatten(), layers.Lambda(lambda x: x * 2), layers.Dense(2)))
     (tmp_path / "own.keras").write_text("not a model")
     assert "own.keras does not load" in error(tmp_path / "own.keras")

@@ -44,7 +44,7 @@ def expected_pixels(model: Any) -> str:
     steps = leaves(model)
     for step in steps:
         if isinstance(step, layers.Rescaling):
-            return "0-255"
+            return "0-1" if np.min(step.scale) > 1 else "0-255"
         if isinstance(step, layers.Normalization) and np.max(step.mean) > 1:
             return "0-255"
         if isinstance(step, layers.Normalization):

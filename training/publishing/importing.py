@@ -20,6 +20,9 @@ from .drafts import assemble
 from .foreign_layers import expected_pixels, exportable, leaves, scale_pixels
 from .saving import go_live, publish
 
+USUAL_SIDE = 224  # that of Keras' applications
+SAMPLE_PICTURES = 8
+
 
 def import_keras(
     file: Path,
@@ -29,25 +32,30 @@ def import_keras(
     pixels: str | None = None,
     task: Task | None = None,
     faces: bool = False,
+    image_size: int | None = None,
     settings: Settings | None = None,
 ) -> Version:
     check_name(name)
     original = _open(file)
-    shape = _image_shape(original)
+    shape = _image_shape(original, image_size)
     pixels = pixels or expected_pixels(original)
     if pixels in ("caffe", "torch") and shape[2] != 3:
         raise InputError(f"--pixels {pixels} is for colour images, but the model takes grey ones.")
     inputs = keras.Input(shape, name="pixels")
-    outputs = exportable(original)(keras.layers.Reshape(original.input_shape[1:])(scale_pixels(inputs, pixels)))
+    scaled = keras.layers.Reshape(shape[: len(original.input_shape) - 1])(scale_pixels(inputs, pixels))
+    # Keras' augmentation layers are on by default, and turn on the dropout after them too.
+    outputs = exportable(original)(scaled, training=False)
 
-    sample = np.random.default_rng(0).uniform(0, 255, (16, *shape)).astype(np.float32)
+    sample = _sample_pictures(shape)
     probe = np.asarray(keras.Model(inputs, outputs)(sample))
     bounded = bool(((probe >= 0) & (probe <= 1)).all()) and not _ends_linear(original)
     task = task or _infer_task(probe, bounded)
     if not bounded:
         outputs = keras.layers.Activation(OUTPUT_ACTIVATIONS[task])(outputs)
     labels = _labels(labels, task, probe.shape[1])
-    found = f"It is read as {task}, with pixels in {pixels} and {'final' if bounded else 'linear'} outputs."
+    fed = f"pixels in {pixels}" if pixels[-1].isdigit() else f"pixels as preprocess_input gives them in {pixels} mode"
+    added = "" if bounded or task == "regression" else f" Its outputs get a {OUTPUT_ACTIVATIONS[task]}."
+    found = f"It is read as {task}, with {fed.replace('-1-1', '-1 to 1')}, at {shape[1]} x {shape[0]}.{added}"
     say(f"{found} If that is wrong, import it again with --task or --pixels.")
 
     draft = assemble(
@@ -70,7 +78,7 @@ def import_keras(
     except (HypersinhError, OSError):
         raise
     except Exception as error:
-        raise InputError(f"{file.name} cannot be compiled to ONNX: {error}") from error
+        raise InputError(f"{file.name} cannot be compiled to ONNX: {str(error)[-300:]}") from error
     go_live(store, version)
     return version
 
@@ -85,17 +93,23 @@ def _open(file: Path) -> Any:
         raise InputError(f"{file.name} does not load in Keras' safe mode: {reason}") from error
 
 
-def _image_shape(model: Any) -> tuple[int, int, int]:
+def _image_shape(model: Any, side: int | None) -> tuple[int, int, int]:
     shape, output = getattr(model, "input_shape", None), getattr(model, "output_shape", None)
-    if isinstance(shape, tuple) and isinstance(output, tuple) and len(output) == 2 and all(shape[1:]):
-        if len(shape) == 3:
-            return shape[1], shape[2], 1
-        if len(shape) == 4 and shape[3] in (1, 3):
-            return shape[1], shape[2], shape[3]
+    if isinstance(shape, tuple) and isinstance(output, tuple) and len(shape) > 2 and len(output) == 2:
+        _, height, width, *channels = shape
+        if channels in ([], [1], [3]):
+            if side and {height, width} - {None, side}:
+                raise InputError(f"--image-size is for a model of no fixed size; this takes {width} x {height}.")
+            return height or side or USUAL_SIDE, width or side or USUAL_SIDE, max(channels, default=1)
     raise InputError(
-        f"The model must take one image of fixed size (height, width, 1 or 3) and give one row; "
-        f"it takes {shape} and gives {output}."
+        f"The model must take one image (height, width, 1 or 3) and give one row; it takes {shape} and gives {output}."
     )
+
+
+def _sample_pictures(shape: tuple[int, int, int]) -> Floats:
+    """Smooth, like photos. Noise can drive a deep network to values at which rounding alone changes its scores."""
+    coarse = np.random.default_rng(0).uniform(0, 255, (SAMPLE_PICTURES, 5, 5, shape[2]))
+    return np.asarray(keras.ops.image.resize(coarse, shape[:2]), np.float32)
 
 
 def _ends_linear(model: Any) -> bool:
