@@ -95,6 +95,14 @@ def test_augmentation_is_off_and_a_model_of_any_size_is_given_one(run, tmp_path)
     assert list(answer().scores.values()) == pytest.approx(1 / (1 + np.exp(1 - 2 * CHANNEL_MEANS)), abs=1e-4)
 
 
+def test_a_half_precision_model_that_holds_its_preprocess_input_is_served(run, tmp_path):
+    inputs = keras.Input((8, 8, 3))
+    means = layers.GlobalAveragePooling2D(dtype="mixed_float16")(applications.resnet.preprocess_input(inputs))
+    keras.Model(inputs, means).save(tmp_path / "own.keras")
+    assert run("models", "import", tmp_path / "own.keras", "--name", "own", "--task", "regression").error == ""
+    assert list(answer().values.values()) == pytest.approx([102 - 103.939, 204 - 116.779, 51 - 123.68], abs=1e-3)
+
+
 def test_an_imported_model_can_be_corrected(run, tmp_path):
     file = save(tmp_path, layers.GlobalAveragePooling2D(), layers.Dense(3, "softmax"))
     run("models", "import", file, "--name", "own", "--labels", "red,green,blue")

@@ -9,6 +9,7 @@ from keras import layers
 from hypersinh.activation import Tensor
 
 IMAGENET_MEAN, IMAGENET_SPREAD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
+HALF_PRECISION = ("float16", "bfloat16")
 PIXEL_RANGES: dict[str, tuple[Any, Any]] = {
     "0-255": (1, 0),
     "0-1": (1 / 255, 0),
@@ -62,13 +63,29 @@ def scale_pixels(pixels: Tensor, expected: str) -> Tensor:
 
 
 def exportable(model: Any) -> Any:
-    """The same function, from layers that ONNX can take."""
-    if not any(isinstance(step, layers.Normalization) or _is_depthwise(step) for step in leaves(model)):
+    """The same function in float32, from layers that ONNX can take."""
+    if all(map(_is_plain, leaves(model))):
         return model
-    return keras.models.clone_model(model, clone_function=_stand_in, recursive=True)
+    how = {} if isinstance(model, keras.Sequential) else {"call_function": _with_constants}
+    return keras.models.clone_model(model, clone_function=_stand_in, **how)
+
+
+def _is_plain(step: Any) -> bool:
+    if not isinstance(step, layers.Layer) or isinstance(step, layers.Normalization):
+        return False
+    return step.compute_dtype not in HALF_PRECISION and not _is_depthwise(step)
+
+
+def _with_constants(step: Any, *arguments: Any, **options: Any) -> Tensor:
+    """A loaded tensor, such as the mean that `preprocess_input` subtracts, would become an input of the ONNX graph."""
+    return step(*(np.asarray(value) if keras.ops.is_tensor(value) else value for value in arguments), **options)
 
 
 def _stand_in(layer: Any) -> Any:
+    if isinstance(layer, keras.Model):
+        return exportable(layer)
+    if getattr(layer, "compute_dtype", None) in HALF_PRECISION:
+        layer.dtype_policy = "float32"
     if isinstance(layer, layers.Normalization):
         return _as_rescaling(layer)
     return _as_depthwise(layer) if _is_depthwise(layer) else layer
