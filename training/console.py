@@ -15,9 +15,14 @@ Item = TypeVar("Item")
 _silent = ContextVar("silent", default=False)
 
 
-def say(message: str) -> None:
+def say(message: str, *, stderr: bool = False) -> None:
     if not _silent.get():
-        Console().print(one_line(message), markup=False, highlight=False, emoji=False, soft_wrap=True)
+        Console(stderr=stderr).print(one_line(message), markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def note(message: str) -> None:
+    """How data was read. It goes to standard error, since standard output may be JSON."""
+    say(message, stderr=True)
 
 
 @contextmanager

@@ -34,8 +34,10 @@ class Columns(NamedTuple):
     file: str = "file"
     label: str = "label"
     group: str | None = None
-    amounts: bool = False
-    """Whether label columns are numbers to predict, even if they hold only 0 and 1."""
+    task: Task | None = None
+    """If it is settled. For regression, label columns are numbers even if they hold only 0 and 1."""
+    known: tuple[str, ...] = ()
+    """The labels of the model that the data is for."""
 
 
 class Options(BaseModel):
@@ -95,9 +97,12 @@ class Options(BaseModel):
     @property
     def columns(self) -> Columns:
         named = {name: getattr(self, f"{name}_column", None) for name in Columns._fields}
-        return Columns(**{name: column for name, column in named.items() if column})._replace(
-            amounts=self.task == "regression"
-        )
+        return Columns(**{name: column for name, column in named.items() if column})._replace(task=self.task)
+
+    @property
+    def named_columns(self) -> dict[str, str]:
+        """Those that the manifest records, so that more data of the same layout needs no options."""
+        return self.model_dump(include={"label_column", "text_column", "file_column"}, exclude_defaults=True)
 
     @property
     @abstractmethod
@@ -164,4 +169,6 @@ class EvaluationOptions(BaseModel):
     file_column: str = "file"
     """The column of image paths."""
     label_column: str = "label"
-    """The column of labels."""
+    """The column of labels. By default, those that the model was trained on are tried first."""
+    group_column: str | None = None
+    """A column, such as the client, whose rows are not independent. The intervals allow for that."""

@@ -12,7 +12,7 @@ from hypersinh.store.folders import Store, Version
 from hypersinh.store.manifest import Provenance
 
 from .console import show_markdown
-from .data.gathering import read_check
+from .data.gathering import read_check, separated
 from .data.targets import encode_targets
 from .features.base import Dataset
 from .features.datasets import image_dataset, text_dataset
@@ -56,8 +56,7 @@ class Run:
     def finish(self, fit: Fit) -> Draft:
         draft = finish(self.dataset, fit, self.recall)
         draft.provenance = self.provenance
-        if self.dataset.targets.task == "regression":
-            draft.manifest.training["label_column"] = self.options.label_column
+        draft.manifest.training.update(self.options.named_columns)
         return draft
 
 
@@ -85,6 +84,7 @@ def prepare(data: Path, name: str, options: TextOptions | ImageOptions, settings
         else:
             dataset = image_dataset(data, options, folder)
         if check:  # a label that it cannot be scored on is found before training, not after
+            check = separated(check, dataset.targets.task, dataset.targets.labels)
             encode_targets(check, dataset.targets.task, dataset.targets.labels)
         recall = wanted_recalls(options.recall, dataset.targets.task, dataset.targets.labels)
         splits = {name: dataset.examples.take(rows) for name, rows in dataset.split._asdict().items()}

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from hypersinh.readers.clocks import is_number, is_time
 from hypersinh.readers.content import DITTO, Row, tidy
@@ -12,6 +13,7 @@ from hypersinh.readers.names import is_field, is_name, is_role
 
 HEADER_WITHIN = 30  # rows
 SENTENCE = 4  # words
+WHOLE_ANSWERS = ("Response", "Open-Ended Response")  # in SurveyMonkey's second header row
 
 # Patterns for `column_key`s, the likeliest first.
 _SPEAKER = (
@@ -128,10 +130,26 @@ def find_header(rows: Sequence[Row]) -> int | None:
 
 def further_headers(header: Sequence[str], below: Sequence[Row]) -> int:
     """How many more rows belong to the header. Qualtrics adds the questions, and then their codes."""
+    if _names_options(below):
+        return 1
     if any('{"ImportId"' in cell for row in below[1:2] for cell in row.cells):
         return 2
     pairs = zip(header, below[0].cells, strict=False) if below else ()
     return int(any(column_key(name) == column_key(cell) == "start date" for name, cell in pairs))
+
+
+def with_options(header: list[str], below: Sequence[Row]) -> list[str]:
+    """SurveyMonkey names a question once, and its options in a second row. Each becomes `Question [Option]`."""
+    if not _names_options(below):
+        return header
+    names, question = [], ""
+    for name, option in zip_longest(header, below[0].cells[: len(header)], fillvalue=""):
+        question = name or question
+        if option.startswith("Other ("):  # what people typed, and not a tick
+            names.append(f"{question} {option}")
+        else:
+            names.append(name if option in ("", *WHOLE_ANSWERS) else f"{question} [{option}]")
+    return names
 
 
 def find_columns(names: Sequence[str], rows: Sequence[Row], taken: Sequence[int] = ()) -> Columns:
@@ -200,6 +218,11 @@ def find_columns(names: Sequence[str], rows: Sequence[Row], taken: Sequence[int]
     found.text += [at for at in others if _are_words(values[at], most_words[at], keys[at])]
     found.text = found.text or [at for at in others[:1] if most_words[at]] or named(_TEXT)[:1]
     return found
+
+
+def _names_options(below: Sequence[Row]) -> bool:
+    cells = below[0].cells if below else []
+    return len(cells) > 2 and not any(cells[:2]) and any(cell in WHOLE_ANSWERS for cell in cells)
 
 
 def _is_detail(key: str, cells: Sequence[str]) -> bool:

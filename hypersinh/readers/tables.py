@@ -6,17 +6,17 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from python_calamine import CalamineError
 
 from hypersinh.errors import InputError, TooLargeError, UnsupportedFormatError, check_limit
-from hypersinh.readers.columns import HEADER_WITHIN, find_columns, find_header, further_headers
+from hypersinh.readers.columns import HEADER_WITHIN, find_columns, find_header, further_headers, with_options
 from hypersinh.readers.containers.delimited import DELIMITERS, NO_DELIMITER, find_delimiter
 from hypersinh.readers.containers.json_records import FENCE, Record, json_records
 from hypersinh.readers.containers.text import decode
@@ -33,6 +33,8 @@ TEXT = "text"
 
 Wanted = Sequence[str | tuple[str, ...]]
 """The columns that mark the header. A tuple lists names of which any one will do. With none, any header does."""
+Reshape = Callable[[dict[str, Any]], Iterable[dict[str, Any]]]
+"""Turns a JSON record into the records that are read in its place."""
 
 
 class NoHeaderError(InputError):
@@ -62,38 +64,40 @@ class Table:
         return position
 
 
+def alternatives(names: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else names
+
+
 def table_suffix(name: str) -> str:
     return Path(name.lower().removesuffix(".gz")).suffix
 
 
 @contextmanager
-def open_table(path: Path, wanted: Wanted, *, keep_bad_rows: bool = False) -> Iterator[Table]:
-    """A table on disk. Errors name the file."""
+def open_table(path: Path, wanted: Wanted, **how: Any) -> Iterator[Table]:
+    """A table on disk. Errors name the file. `how` is as for `read_table`."""
     try:
         with cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
-            yield read_table(stream, table_suffix(path.name), wanted, keep_bad_rows=keep_bad_rows)
+            yield read_table(stream, table_suffix(path.name), wanted, **how)
     except (InputError, TooLargeError, UnsupportedFormatError) as error:
         raise type(error)(f"{path.name}: {error}", error.field) from None
 
 
 @contextmanager
-def open_texts(
-    path: Path, column: str = TEXT, others: Wanted = (), *, keep_bad_rows: bool = False
-) -> Iterator[tuple[Table, list[int]]]:
+def open_texts(path: Path, column: str = TEXT, others: Wanted = (), **how: Any) -> Iterator[tuple[Table, list[int]]]:
     """A table, and the columns that hold its words. With no column named "text", they are found as for a report."""
     with ExitStack() as stack:
         try:
-            table = stack.enter_context(open_table(path, [column, *others], keep_bad_rows=keep_bad_rows))
+            table = stack.enter_context(open_table(path, [column, *others], **how))
             positions = [table.index(column)]
         except NoHeaderError as missing:
             if column != TEXT:
                 raise
             try:
-                table = stack.enter_context(open_table(path, others, keep_bad_rows=keep_bad_rows))
+                table = stack.enter_context(open_table(path, others, **how))
             except NoHeaderError:
                 raise missing from None
             sample = list(islice(table.rows, SAMPLE_ROWS))
-            taken = [table.index(*([names] if isinstance(names, str) else names)) for names in others]
+            taken = [table.index(*alternatives(names)) for names in others]
             positions = sorted(find_columns(table.columns, sample, taken).text)
             if not positions:
                 raise InputError("No column holds words. Name the one to read with --text-column.", "file") from None
@@ -105,14 +109,22 @@ def words_of(row: Row, positions: Sequence[int]) -> str:
     return "\n\n".join(filter(str.strip, (row.cells[position] for position in positions)))
 
 
-def read_table(stream: IO[bytes], suffix: str, wanted: Wanted, *, keep_bad_rows: bool = False) -> Table:
+def read_table(
+    stream: IO[bytes],
+    suffix: str,
+    wanted: Wanted,
+    *,
+    keep_bad_rows: bool = False,
+    reshape: Reshape = lambda fields: [fields],
+) -> Table:
     """A table from any stream. Errors name lines, and never repeat what is on them."""
     with _explained():
         if suffix in WORKBOOKS:
             table = _read_workbook(stream, wanted)
-        elif suffix in DELIMITED + JSON_FORMS:
-            lines = _lines(stream)
-            table = _read_json(lines, suffix, wanted) if suffix in JSON_FORMS else _read_delimited(lines, wanted)
+        elif suffix in JSON_FORMS:
+            table = _read_json(_lines(stream), suffix, wanted, reshape)
+        elif suffix in DELIMITED:
+            table = _read_delimited(_lines(stream), wanted)
         else:
             raise UnsupportedFormatError("A table must be .csv, .tsv, .xlsx, .jsonl or .json, gzipped or not.", "file")
     named = max(index for index, name in enumerate(table.columns, 1) if name.strip())
@@ -121,6 +133,7 @@ def read_table(stream: IO[bytes], suffix: str, wanted: Wanted, *, keep_bad_rows:
     with _explained():
         below = list(islice(table.rows, 2))
     rows = chain(below[further_headers(columns, below) :], table.rows)
+    columns = with_options(columns, below)
     return Table(columns, _filled(Table(columns, rows), keep_bad_rows))
 
 
@@ -202,9 +215,14 @@ def _under_header(rows: Iterator[Row], wanted: Wanted) -> Table | None:
     return None if at is None else Table(head[at].cells, chain(head[at + 1 :], rows))
 
 
-def _read_json(lines: IO[str], suffix: str, wanted: Wanted) -> Table:
+def _read_json(lines: IO[str], suffix: str, wanted: Wanted, reshape: Reshape) -> Table:
     """Reads the file twice, since any record may bring a new key."""
-    records = json_records(lines, one_document=suffix == ".json")
+
+    def reshaped() -> Iterator[Record]:
+        for record in json_records(lines, one_document=suffix == ".json"):
+            yield from (record._replace(fields=fields) for fields in reshape(record.fields))
+
+    records = reshaped()
     if not (first := next(records, None)):
         raise InputError("The file is empty.", "file")
     names: dict[str, str] = {}
@@ -223,7 +241,7 @@ def _read_json(lines: IO[str], suffix: str, wanted: Wanted) -> Table:
                 cells[position] = cell_text(value)
         return Row(record.line, cells).marked(record.problem)
 
-    return Table(list(names.values()), map(row, json_records(lines, one_document=suffix == ".json")))
+    return Table(list(names.values()), map(row, reshaped()))
 
 
 def _filled(table: Table, keep_bad_rows: bool) -> Iterator[Row]:
@@ -250,10 +268,15 @@ def _key(name: str) -> str:
 
 
 def _missing(cells: Sequence[str], wanted: Wanted) -> Wanted:
+    """A question stands for its options, as in `Question [Option]`, since those may be named a row below."""
     keys = set(map(_key, cells))
-    return [names for names in wanted if keys.isdisjoint(map(_key, [names] if isinstance(names, str) else names))]
+
+    def is_there(name: str) -> bool:
+        return _key(name) in keys or (name.endswith("]") and _key(name.rpartition(" [")[0] or name) in keys)
+
+    return [names for names in wanted if not any(map(is_there, alternatives(names)))]
 
 
 def _no_header(missing: Wanted) -> InputError:
-    names = " and no ".join(repr(name) if isinstance(name, str) else " or ".join(map(repr, name)) for name in missing)
+    names = " and no ".join(" or ".join(map(repr, alternatives(name))) for name in missing)
     return NoHeaderError(f"The table has no {names} column. It needs a header row that names its columns.", "file")

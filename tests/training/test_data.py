@@ -104,7 +104,7 @@ def test_the_task_follows_from_the_labels(labels, asked, task, names):
         (["a", "A"], None, "at least 2 different labels"),
         (["a", "b", "c"], "binary", "needs 2 labels; there are 3"),
         (["a|b", "b"], "multiclass", "line 0 has several labels"),
-        (["a", "b", "a, b"], None, "looks like several labels"),
+        (["a", "b", "a, b"], "multiclass", "looks like several labels"),
         (["0.5", "1.5", "n/a"], None, "line 2: regression needs a plain number"),
         (["0.5", "1", "2", "3", "6.5"], None, "line 4 holds the total"),
         (["0.5", "1,500"], None, "thousands or decimals"),

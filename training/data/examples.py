@@ -1,6 +1,6 @@
 """Labelled examples: texts read from a table, and pictures whose pixels are read when they are needed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -9,17 +9,19 @@ from PIL import Image
 
 from hypersinh.arrays import Array, Pixels
 from hypersinh.errors import HypersinhError, InputError
-from hypersinh.readers.tables import Table, Wanted, open_table, open_texts, words_of
+from hypersinh.readers.tables import NoHeaderError, Table, Wanted, alternatives, open_table, open_texts, words_of
 from hypersinh.vision.photo import Photo, fit
 
+from ..console import note
 from ..options import Columns
-from .label_cells import split_at_hashes, ticked_columns, unpacked
+from .annotation_tools import answered_rows, flat_records
+from .label_cells import ticked_columns, unpacked
+from .label_columns import LabelColumns, named_columns, other_columns
 
 Input = TypeVar("Input")
 Picture = Path | Array
 Shape = tuple[int, int, int]
 
-LABEL_COLUMNS = ("label", "labels")
 USUAL_COLUMNS = Columns()
 
 
@@ -57,43 +59,59 @@ class Examples(Generic[Input]):
 
 
 def read_texts(path: Path, columns: Columns = USUAL_COLUMNS) -> Examples[str]:
-    with open_texts(path, columns.text, _other_columns(columns)) as (table, positions):
-        return _examples(path, table, positions, columns)
+    def read(labels: LabelColumns) -> Examples[str]:
+        with open_texts(path, columns.text, _wanted(labels, columns), reshape=flat_records) as (table, positions):
+            if table.position(columns.text) is None:
+                names = " and ".join(repr(table.columns[position][:60]) for position in positions)
+                note(f"Reading the texts under {names}. --text-column names another column.")
+            return _examples(path, table, positions, labels, columns)
+
+    return _under_label_columns(read, path, columns, [columns.text])
 
 
 def read_rows(path: Path, input_names: tuple[str, ...], columns: Columns) -> Examples[str]:
     """The inputs are in whichever column has one of `input_names`."""
-    with open_table(path, [input_names, *_other_columns(columns)]) as table:
-        return _examples(path, table, [table.index(*input_names)], columns)
+
+    def read(labels: LabelColumns) -> Examples[str]:
+        with open_table(path, [input_names, *_wanted(labels, columns)], reshape=flat_records) as table:
+            return _examples(path, table, [table.index(*input_names)], labels, columns)
+
+    return _under_label_columns(read, path, columns, input_names)
 
 
-def _targets(columns: Columns) -> list[tuple[str, ...]]:
-    return [LABEL_COLUMNS] if columns.label == "label" else [(name.strip(),) for name in columns.label.split(",")]
+def _under_label_columns(
+    read: Callable[[LabelColumns], Examples[str]], path: Path, columns: Columns, inputs: Sequence[str]
+) -> Examples[str]:
+    try:
+        return read(named_columns(columns))
+    except NoHeaderError:
+        return read(other_columns(path, columns, inputs))
 
 
-def _other_columns(columns: Columns) -> Wanted:
-    return [*_targets(columns), *filter(None, [columns.group])]
+def _wanted(labels: LabelColumns, columns: Columns) -> Wanted:
+    return [*labels, *filter(None, [columns.group])]
 
 
-def _examples(path: Path, table: Table, positions: list[int], columns: Columns) -> Examples[str]:
+def _examples(path: Path, table: Table, positions: list[int], labels: LabelColumns, columns: Columns) -> Examples[str]:
     examples: Examples[str] = Examples()
-    label_positions = [table.index(*target) for target in _targets(columns)]
+    named = [table.index(*alternatives(name)) for name in labels]
+    rows, label_positions = answered_rows(table, named)
     group_position = table.index(columns.group) if columns.group else None
     cells = []
-    for row in table.rows:
+    for row in rows:
         if not (words := words_of(row, positions).strip()):
             name = table.columns[positions[0]].strip().casefold()
             raise InputError(f"Line {row.line} has nothing in its {name!r} column. Fill it in or remove the row.")
         cells.append([row.cells[position] for position in label_positions])
         place = f"{path.name}, line {row.line}"
-        label = "|".join(unpacked(cell, place) for cell in cells[-1])
+        label = "|".join(unpacked(cell, f"Line {row.line}") for cell in cells[-1])
         group = "" if group_position is None else " ".join(row.cells[group_position].casefold().split())
         examples.add(words, label, place, group)
     if not examples:
         raise InputError("The table has a header but no rows.")
-    if not columns.amounts:
-        names = [table.columns[position].strip() for position in label_positions]
-        examples.labels = ticked_columns(names, cells) or split_at_hashes(examples.labels)
+    if columns.task != "regression":
+        names = [label or table.columns[at].strip() for label, at in zip(labels.values(), named, strict=True)]
+        examples.labels = ticked_columns(names, cells, [f"Line {row.line}" for row in rows]) or examples.labels
     return examples
 
 

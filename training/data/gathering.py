@@ -1,5 +1,6 @@
 """Reads a run's examples: the data, and any splits that it holds or that options name."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,13 @@ import numpy as np
 
 from hypersinh.arrays import Integers
 from hypersinh.errors import InputError
-from hypersinh.store.manifest import Manifest, PixelFeatures
+from hypersinh.readers.tables import NoHeaderError
+from hypersinh.store.manifest import Manifest, PixelFeatures, Task
 
 from ..options import Columns, ImageOptions, Options
 from .examples import Examples, read_texts
 from .face_examples import crop_examples, face_shape
+from .joined_labels import split_joined
 from .picture_sets import PARTS, Part, read_picture_parts
 
 
@@ -27,12 +30,17 @@ def gather(data: Path, options: Options) -> tuple[Examples[Any], Integers]:
     if options.test:
         parts["test"] = _read_part(options.test, kind, options.columns, "test")
     ordered = [_cropped(parts[part], options) if part in parts else Examples() for part in PARTS]
-    return sum(ordered, Examples()), np.repeat(np.arange(len(PARTS)), list(map(len, ordered)))
+    return separated(sum(ordered, Examples()), options.task), np.repeat(np.arange(len(PARTS)), list(map(len, ordered)))
+
+
+def separated(examples: Examples[Any], task: Task | None, known: Sequence[str] = ()) -> Examples[Any]:
+    return replace(examples, labels=split_joined(examples.labels, task, known))
 
 
 def held_out_part(data: Path, options: Options) -> Part | None:
     """The split of the data that is best to score on, if it has one beside its training split."""
-    parts = {} if options.input == "text" else _read_parts(data, options.input, options.columns)
+    has_parts = data.is_dir() or data.suffix.lower() == ".npz"
+    parts = {} if options.input == "text" or not has_parts else _read_parts(data, options.input, options.columns)
     return next((part for part in reversed(PARTS) if part in parts and part != "train" and "train" in parts), None)
 
 
@@ -46,11 +54,12 @@ def read_for_model(
     path: Path, manifest: Manifest, columns: Columns, prefer: Part, *, numbered: bool = True
 ) -> Examples[Any]:
     """Data for a model whose labels are settled. If `numbered`, an array's class 0 is the model's first label."""
-    # A regression model's own columns are the default, and are read in its order.
-    own = manifest.training.get("label_column")
-    if own and (columns.label == "label" or _names(columns.label) == _names(own)):
-        columns = columns._replace(label=own)
-    examples = _read_part(path, manifest.input, columns._replace(amounts=manifest.task == "regression"), prefer)
+    columns = columns._replace(task=manifest.task, known=tuple(manifest.labels))
+    try:
+        examples = _read_part(path, manifest.input, _as_trained(columns, manifest), prefer)
+    except NoHeaderError:
+        examples = _read_part(path, manifest.input, columns, prefer)
+    examples = separated(examples, manifest.task, manifest.labels)
     if manifest.input == "face" and isinstance(manifest.preparation, PixelFeatures):
         examples = crop_examples(examples, manifest.preparation.shape)
     named = manifest.task != "regression" and not any(map(str.isdecimal, manifest.labels))
@@ -59,6 +68,17 @@ def read_for_model(
         labels = ["|".join(names.get(part, part) for part in label.split("|")) for label in examples.labels]
         return replace(examples, labels=labels)
     return examples
+
+
+def _as_trained(columns: Columns, manifest: Manifest) -> Columns:
+    """The model's own columns in place of those that were not named. Several are read in the model's order."""
+    own = {
+        name: column
+        for name, usual in Columns._field_defaults.items()
+        if (column := manifest.training.get(f"{name}_column"))
+        and _names(getattr(columns, name)) in (_names(usual), _names(column))
+    }
+    return columns._replace(**own)
 
 
 def _cropped(examples: Examples[Any], options: Options) -> Examples[Any]:

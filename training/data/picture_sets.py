@@ -13,6 +13,7 @@ from hypersinh.vision.photo import SUFFIXES
 
 from ..options import Columns
 from .examples import Examples, Picture, read_rows
+from .label_columns import ROBOFLOW_TABLE
 
 Part = Literal["train", "validation", "test"]
 
@@ -36,12 +37,21 @@ def read_picture_parts(path: Path, columns: Columns) -> dict[Part, Examples[Pict
     folders = {entry.name.lower(): entry for entry in visible_entries(path) if entry.is_dir()}
     splits = {part: folders[name] for part, names in PARTS.items() for name in names if name in folders}
     # A class may well be called "train", but then it holds images and no folders.
-    if "train" in splits and any(entry.is_dir() for entry in visible_entries(splits["train"])):
+    if "train" in splits and _holds_classes(splits["train"]):
         if len(splits) == len(folders):
-            return {part: _read_folders(folder) for part, folder in splits.items()}
+            return {part: _read_folder(folder, columns) for part, folder in splits.items()}
         if len(splits) > 1:
             raise InputError(f"{path} holds splits beside other folders. Give its train folder, and --test.")
-    return {"train": _read_folders(path)}
+    return {"train": _read_folder(path, columns)}
+
+
+def _holds_classes(folder: Path) -> bool:
+    return (folder / ROBOFLOW_TABLE).exists() or any(entry.is_dir() for entry in visible_entries(folder))
+
+
+def _read_folder(folder: Path, columns: Columns) -> Examples[Picture]:
+    table = folder / ROBOFLOW_TABLE
+    return _read_listed(table, columns) if table.exists() else _read_folders(folder)
 
 
 def _read_listed(table: Path, columns: Columns) -> Examples[Picture]:

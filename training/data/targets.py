@@ -3,10 +3,11 @@
 import math
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ MAX_LABELS = 2_000
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _WHOLE = re.compile(r"([+-]?\d+)(?:[.,]0{1,2})?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_SENTENCE = re.compile(r"(?i:\b(?:i|i['’]?m|me|my|we|he|she)\b)|[?!]|\s.*\.$|(?:\S+\s+){3}|^(?=.*\b[a-z])(?:\S+\s+){2}")
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,11 @@ class Targets:
 
 def listed(labels: Sequence[str], most: int = 12) -> str:
     return ", ".join(label[:40] for label in labels[:most]) + (", ..." if len(labels) > most else "")
+
+
+def quoted(label: str, otherwise: str) -> str:
+    """In a ragged row or a swapped column, a client's words stand where a label should, and must not be shown."""
+    return otherwise if _SENTENCE.search(label[:200]) else repr(label[:40])
 
 
 def label_key(label: str) -> str:
@@ -77,6 +84,7 @@ def infer_targets(examples: Examples[Any], task: Task | None = None, label_colum
         names = [name.strip() for name in label_column.split(",")]
         width = Counter(map(len, rows)).most_common(1)[0][0]
         labels = names if len(names) >= width else [f"{names[0]}_{index + 1}" for index in range(width)]
+        labels = labels if any(len(row) > 1 for row in rows) else [label_column.strip()]
         return _refuse_total(encode_targets(examples, task, labels), examples.places)
 
     labels = found_labels(examples)
@@ -100,35 +108,56 @@ def encode_targets(examples: Examples[Any], task: Task, labels: list[str]) -> Ta
             raise InputError(f"{place} has no label. Label or remove it, or use --task multilabel if none applies.")
         for part in parts:
             if label_key(part) not in columns:
-                raise InputError(
-                    f"{place} has the label {part[:40]!r}, which is not among the model's: {listed(labels, 30)}."
-                )
+                has = f"the label {shown}, which" if (shown := quoted(part, "")) else "a label that"
+                raise InputError(f"{place} has {has} is not among the model's: {listed(labels, 30)}.")
             row[columns[label_key(part)]] = 1
         if task != "multilabel" and row.sum() > 1:
             raise InputError(f"{place} has several labels, but the task is {task}.")
     return Targets(task, labels, values)
 
 
-def check_counts(labels: Sequence[str], values: Floats) -> None:
-    counts = dict(zip(labels, values.sum(axis=0).astype(int).tolist(), strict=True))
+def check_counts(labels: Sequence[str], values: Floats, places: Sequence[str] = ()) -> None:
+    """`places` are the rows', for labels that may be a client's words."""
     rare = [
-        f"Label {label[:40]!r} has {count} row{'s' * (count != 1)}"
-        for label, count in counts.items()
-        if count < MIN_ROWS
+        f"Label {_named(label, column, places)} has {column.sum():.0f} row{'s' * bool(column.sum() != 1)}"
+        for label, column in zip(labels, values.T, strict=True)
+        if column.sum() < MIN_ROWS
     ]
     if rare:
         more = f" (and {len(rare) - 5} more labels are short)" if len(rare) > 5 else ""
         hint = " If these are amounts, use --task regression." if all(map(_NUMBER.fullmatch, labels)) else ""
+        if not hint and len(rare) > max(MIN_ROWS, len(values) / 2):
+            hint = " Are the columns swapped?"
         remedy = "Add rows or merge it. --drop-rare leaves such labels out."
         raise InputError(f"{'. '.join(rare[:5])}{more}; {MIN_ROWS} are needed. {remedy}{hint}")
 
 
-def rare_labels(labels: Sequence[str], values: Floats) -> list[str]:
+def rare_labels(labels: Sequence[str], values: Floats, places: Sequence[str]) -> list[str]:
     """The labels that `--drop-rare` leaves out, which are announced."""
-    rare = [label for label, count in zip(labels, values.sum(axis=0), strict=True) if count < MIN_ROWS]
+    rare = {label: column for label, column in zip(labels, values.T, strict=True) if column.sum() < MIN_ROWS}
     if rare:
-        say(f"Leaving out the labels with fewer than {MIN_ROWS} rows: {listed(rare)}.")
-    return rare
+        names = [_named(label, column, places) for label, column in rare.items()]
+        more = f", and {len(rare) - 12} more" if len(rare) > 12 else ""
+        say(f"Leaving out the labels with fewer than {MIN_ROWS} rows: {', '.join(names[:12])}{more}.")
+    return list(rare)
+
+
+def doubts(examples: Examples[Any], targets: Targets) -> Iterator[str]:
+    """What may be right, but is often a sign that the table means something else."""
+    if targets.task == "multilabel" and (blank := int((~targets.values.any(axis=1)).sum())):
+        yield (
+            f"Rows with no label: {blank:,} of {len(examples):,}. They teach that none applies, so remove any that "
+            "nobody has labelled yet."
+        )
+    if targets.task != "regression" and isinstance(examples.inputs[0], str | Path):
+        readings = defaultdict(set)
+        for value, row in zip(examples.inputs, targets.values, strict=True):
+            readings[value].add(row.nonzero()[0].tobytes())
+        if disputed := sum(len(found) > 1 for found in readings.values()):
+            yield (
+                f"Inputs that come again with other labels: {disputed:,} of {len(readings):,}. Each row is learnt as "
+                "it stands. If all the labels apply, put them on one row with | between."
+            )
 
 
 def without_labels(examples: Examples[Any], dropped: Sequence[str], task: Task) -> tuple[Examples[Any], list[int]]:
@@ -137,6 +166,12 @@ def without_labels(examples: Examples[Any], dropped: Sequence[str], task: Task) 
     labels = ["|".join(part for part in _parts(label) if label_key(part) not in keys) for label in examples.labels]
     rows = [row for row, label in enumerate(labels) if label or task == "multilabel"]
     return replace(examples, labels=labels).take(rows), rows
+
+
+def _named(label: str, column: Floats, places: Sequence[str]) -> str:
+    if not len(places):
+        return repr(label[:40])
+    return quoted(label, f"(in {places[int(column.argmax())]})" if column.any() else "(in the held-out rows)")
 
 
 def _refuse_other_separators(labels: list[str]) -> None:
@@ -165,9 +200,8 @@ def _infer_task(rows: list[list[str]], columns: list[str]) -> Task:
     }
     fractional = any(_NUMBER.fullmatch(label) and not _WHOLE.fullmatch(label) for label in distinct)
     # Mostly numbers is enough, so that a stray "n/a" is reported and does not turn amounts into classes.
-    if (several_columns and not ticked) or (
-        fractional and sum(bool(_NUMBER.fullmatch(label)) for label in distinct) > len(distinct) / 2
-    ):
+    numbers = sum(bool(_NUMBER.fullmatch(label)) for label in distinct) > len(distinct) / 2
+    if numbers and (fractional or (several_columns and not ticked and any(len(row) > 1 for row in rows))):
         return "regression"
     if any(len(set(map(label_key, row))) > 1 for row in rows) or (ticked and not all(rows)):
         return "multilabel"
@@ -191,5 +225,5 @@ def _numbers(parts: list[str], width: int, place: str) -> list[float]:
         if _THOUSANDS.fullmatch(part):
             raise InputError(f"{place}: the comma in {part} may mark thousands or decimals. Remove it, or use a point.")
         if not _NUMBER.fullmatch(part) or not math.isfinite(float(part.replace(",", "."))):
-            raise InputError(f"{place}: regression needs a plain number, not {part[:40]!r}.")
+            raise InputError(f"{place}: regression needs a plain number, not {quoted(part, 'words')}.")
     return [float(part.replace(",", ".")) for part in parts]

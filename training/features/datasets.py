@@ -17,7 +17,7 @@ from ..console import say
 from ..data.examples import Examples, Picture
 from ..data.gathering import gather
 from ..data.splits import TRAIN, Split, split_rows, text_contents
-from ..data.targets import Targets, check_counts, infer_targets, rare_labels, without_labels
+from ..data.targets import Targets, check_counts, doubts, infer_targets, rare_labels, without_labels
 from ..options import ImageOptions, Options, TextOptions
 from .backbones import PINNED, DownloadError, load_backbone
 from .base import Dataset, Features
@@ -103,13 +103,15 @@ def _labelled(data: Path, options: Options) -> tuple[Examples[Any], Integers, Ta
     examples, sides = gather(data, options)
     targets = infer_targets(examples, options.task, options.label_column)
     if options.drop_rare and targets.task != "regression":
-        rare = rare_labels(targets.labels, targets.values[sides == TRAIN])
+        rare = rare_labels(targets.labels, targets.values * (sides == TRAIN)[:, None], examples.places)
         examples, rows = without_labels(examples, rare, targets.task)
         task = "multilabel" if targets.task == "multilabel" else options.task
         sides, targets = sides[rows], infer_targets(examples, task, options.label_column)
     if targets.task != "regression":
-        check_counts(targets.labels, targets.values)
+        check_counts(targets.labels, targets.values, examples.places)
     say(f"Task: {targets.describe()}{'' if options.task else ', inferred from the labels'}.")
+    for doubt in doubts(examples, targets):
+        say(doubt)
     return examples, sides, targets
 
 

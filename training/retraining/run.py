@@ -169,7 +169,9 @@ def _without_rare(
 ) -> tuple[Examples[Any], Examples[Any] | None]:
     """Only a new label needs a number of rows."""
     labels, known = merge_labels(manifest.labels, found_labels(examples)), len(manifest.labels)
-    rare = rare_labels(labels[known:], encode_targets(examples, "multilabel", labels).values[:, known:])
+    rare = rare_labels(
+        labels[known:], encode_targets(examples, "multilabel", labels).values[:, known:], examples.places
+    )
     if not (kept := without_labels(examples, rare, manifest.task)[0]):
         raise InputError("Every row has a rare label, so --drop-rare leaves none. Add rows.")
     return kept, without_labels(test, rare, manifest.task)[0] if test else None
@@ -192,7 +194,7 @@ def _next_manifest(parent: Model, examples: Examples[Any], *, relabel: bool) -> 
     added, task = labels[len(kept) :], old.task
     if added and task != "multilabel":
         task = "binary" if len(labels) == 2 else "multiclass"
-    check_counts(added, encode_targets(examples, task, labels).values[:, len(kept) :])
+    check_counts(added, encode_targets(examples, task, labels).values[:, len(kept) :], examples.places)
     if relabel:
         say(f"Learning the data's own labels ({listed(labels)}) on the features of {parent.version}.")
         say(f"To add them to that model's labels instead, use --name {parent.version.name}.")

@@ -65,11 +65,11 @@ def evaluate_model(name: str, data: str | Path, *, settings: Settings | None = N
     name, _, wanted = name.partition(":")
     model = catalogue.load(catalogue.store.find(name, given.version or wanted or None))
     manifest = model.manifest
-    columns = Columns(given.text_column, given.file_column, given.label_column)
+    columns = Columns(given.text_column, given.file_column, given.label_column, given.group_column)
     examples = read_for_model(Path(data), manifest, columns, prefer="test")
     targets = encode_targets(examples, manifest.task, manifest.labels)
     [scores] = score_inputs([model], examples.inputs)
-    found = assess(manifest, targets.values, scores)
+    found = assess(manifest, targets.values, scores, examples.groups)
     worst = _mistakes(examples, targets, scores, manifest, given.mistakes)
     return Evaluation(**vars(found), model=str(model.version), mistakes=worst)
 
