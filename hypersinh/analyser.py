@@ -269,7 +269,7 @@ class Analyser:
         defaults = self.settings.text_models
         names = (
             names
-            or [name for name in defaults if name in snapshot.models]
+            or [name for name in defaults if name in snapshot.models or ":" in name]
             or [name for name in defaults if name in snapshot.problems]
             or [name for name, model in snapshot.models.items() if model.manifest.input == "text"]
         )

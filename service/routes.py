@@ -76,7 +76,8 @@ def _add_status_routes(api: Api, analyser: Analyser) -> None:
     @api.route("/v1/models/<name>")
     def model(name: str) -> ModelInfo:
         """Describe one model: its labels, versions and scores."""
-        return ModelInfo.of(catalogue.snapshot().get(name, "name"), catalogue.store.versions(name))
+        found = catalogue.snapshot().get(name, "name")
+        return ModelInfo.of(found, catalogue.store.versions(found.version.name))
 
     @api.route("/livez")
     def livez() -> Health:

@@ -108,7 +108,12 @@ class Store:
         return manifest
 
     def find(self, name: str, wanted: str | None = None) -> Version:
-        """`wanted` is `2`, `user:2`, `shipped:1` or `shipped`. By default, the live or else the latest version."""
+        """`wanted` is `2`, `user:2`, `shipped:1` or `shipped`. By default, the live or else the latest version.
+
+        The name may hold it too, as `stress:2` does.
+        """
+        name, _, named = name.partition(":")
+        wanted = (named or None) if wanted is None else wanted
         versions = self.versions(name)
         if not versions:
             raise UnknownModelError(f"There is no model {name!r}. The models are: {', '.join(self.names())}.")

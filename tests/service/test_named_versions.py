@@ -29,6 +29,15 @@ def test_an_image_model_takes_a_version(publish, make_client):
     assert reply.json["predictions"]["colour:1"]["label"] == "r"
 
 
+def test_a_version_can_be_described_and_be_the_default(publish, make_client):
+    publish("mood")
+    publish("worry")
+    publish("mood", live=False, labels=["down", "level", "up"])
+    client = make_client(text_models=["mood:2", "worry"])
+    assert client.get("/v1/models/mood:2").json["labels"] == ["down", "level", "up"]
+    assert set(client.post("/v1/text", json={"text": "A good day."}).json["predictions"]) == {"mood:2", "worry"}
+
+
 def test_a_version_that_is_absent_off_or_broken_is_refused_without_an_echo(publish, make_client):
     publish("mood")
     publish("worry")

@@ -62,8 +62,7 @@ class Evaluation(Scores):
 def evaluate_model(name: str, data: str | Path, *, settings: Settings | None = None, **options: Any) -> Evaluation:
     """Data that holds its own test split is scored on that split. The options are those of `hypersinh evaluate`."""
     given, catalogue = EvaluationOptions(**options), Catalogue(settings or Settings())
-    name, _, wanted = name.partition(":")
-    model = catalogue.load(catalogue.store.find(name, given.version or wanted or None))
+    model = catalogue.load(catalogue.store.find(name, given.version))
     manifest = model.manifest
     columns = Columns(given.text_column, given.file_column, given.label_column, given.group_column)
     examples = read_for_model(Path(data), manifest, columns, prefer="test")
