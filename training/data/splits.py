@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from hashlib import blake2b
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,12 @@ from hypersinh.text.normalise import normalise
 from hypersinh.text.words import split_words
 
 from ..console import say
-from .targets import Targets, check_counts
+from .targets import Targets, check_counts, listed
 
 TRAIN, VALIDATION, TEST = range(3)
 MAX_HELD_OUT = 5_000  # rows in a split that we make
+LEAST_TRAINING = 0.4  # of the rows
+ATTEMPTS = 300
 
 
 class Split(NamedTuple):
@@ -48,12 +51,25 @@ def split_rows(
     if len(pool):
         hashes = np.array([_content_hash(contents[row], seed) for row in pool.tolist()])
         sides[pool] = _draw(_strata(targets, pool), clusters[pool], hashes, needed, share)
+        marks = np.ones((len(pool), 1)) if targets.task == "regression" else targets.values[pool]
+        sides[pool] = _mended(sides[pool], marks, clusters[pool], hashes, needed, share)
     split = Split(*(np.flatnonzero(sides == side) for side in (TRAIN, VALIDATION, TEST)))
     if not all(map(len, split)):
         raise InputError(
             f"The data has {len(set(clusters[pool]))} distinct texts, images or groups to train on, which is too few "
             "to set some aside for validation and testing. Add more, or give --validation and --test."
         )
+    if (
+        any(groups)
+        and (fewest := min((len(split[side]) for side in needed), default=len(pool))) < share * len(pool) / 2
+    ):
+        say(f"The groups are so few and unequal that one side of the split has only {fewest:,} rows.")
+    if targets.task != "regression":
+        unlearnt = [
+            label for label, rows in zip(targets.labels, targets.values[split.train].T, strict=True) if not rows.any()
+        ]
+        if unlearnt:
+            say(f"Only held-out groups have these labels, so they cannot be learnt: {listed(unlearnt)}.")
     return split
 
 
@@ -129,3 +145,30 @@ def _fill(sizes: list[int], quota: float, most: int) -> list[int]:
     if taken < quota / 2 and len(chosen) < min(most, len(sizes)):
         chosen.append(min(sorted(set(range(len(sizes))) - set(chosen)), key=sizes.__getitem__))
     return chosen
+
+
+def _mended(
+    sides: Integers, marks: Floats, clusters: Integers, hashes: Floats, needed: list[int], share: float
+) -> Integers:
+    """A few large groups can leave a side nearly empty, or a label untrained. Then the best of many draws is taken."""
+
+    def flaws(drawn: Integers) -> tuple[int, int, float]:
+        sizes = np.bincount(drawn, minlength=3) / len(drawn)
+        shortage = sum(max(0, 1 - 2 * sizes[side] / share) for side in needed) + max(
+            0, 1 - sizes[TRAIN] / LEAST_TRAINING
+        )
+        return int((sizes[needed] == 0).sum()), int(((drawn == TRAIN) @ marks == 0).sum()), round(shortage, 1)
+
+    if not any(flaws(sides)):
+        return sides
+    _, firsts, owners = np.unique(clusters, return_index=True, return_inverse=True)
+    random, ranks = np.random.default_rng(0), hashes[firsts].argsort().argsort()[owners]
+
+    def draw() -> Integers:
+        chance = random.uniform(share, 1 / 3)
+        return random.choice([TRAIN, *needed], len(firsts), p=[1 - chance * len(needed), *[chance] * len(needed)])[
+            ranks
+        ]
+
+    draws = chain([sides], (draw() for _ in range(ATTEMPTS)))
+    return min(draws, key=lambda drawn: (*flaws(drawn), np.count_nonzero(drawn != TRAIN)))
