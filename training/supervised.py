@@ -103,6 +103,7 @@ def finish(dataset: Dataset, fit: Fit, recall: Mapping[str, float] | None = None
             **fit.choices._asdict(),
             "loss": fit.objective.loss_name,
             "epoch_kept": fit.history.best_epoch,
+            **({"recall": dict(recall)} if recall else {}),
         },
     )
     remember(draft, features.batch, split.train, targets.values)

@@ -10,12 +10,16 @@ from sklearn.metrics import roc_auc_score
 
 from hypersinh import Analyser
 from hypersinh.errors import InputError
+from hypersinh.inference.catalogue import Catalogue
+from hypersinh.settings import Settings
 from hypersinh.training import train_image, train_text
+from hypersinh.training.data.examples import read_texts
 from hypersinh.training.data.splits import split_rows
 from hypersinh.training.data.targets import Targets
 from hypersinh.training.fitting.calibration import uncertain_below
 from hypersinh.training.fitting.recall import recall_thresholds, wanted_recalls
 from hypersinh.training.publishing.drafts import assemble
+from hypersinh.training.publishing.promotion import PromotionRows, promote
 from hypersinh.training.scoring.assessment import assess
 from hypersinh.training.scoring.intervals import label_measures, number_measures
 from hypersinh.training.scoring.scores import decide, score
@@ -62,10 +66,23 @@ def test_no_skill_and_a_label_never_given_are_said():
     assert "never gives: urgent" in assess(BINARY, rows(50, 0)[0], np.tile([0.9, 0.1], (50, 1))).tables()
 
 
+def test_a_few_right_answers_are_not_called_no_skill():
+    expected = np.eye(2)[[0, 0, 0, 0, 1, 1, 1, 1]]
+    assert "skill" not in assess(BINARY, expected[2:6], expected[2:6]).tables()
+    assert "too few to tell" in assess(BINARY, expected, expected[[0, 0, 0, 4, 4, 4, 4, 0]]).warnings[0]
+
+
+def test_three_rows_of_a_rare_label_do_not_make_an_auc_certain():
+    expected = np.eye(2)[[0] * 97 + [1] * 3]
+    intervals = assess(BINARY, expected, expected).intervals
+    assert max(intervals["auc"][0], intervals["macro_f1"][0]) < 0.8 < 0.95 < intervals["accuracy"][0]
+
+
 def test_rows_of_one_client_count_as_less_evidence():
     expected, scores = (part.repeat(20, axis=0) for part in rows(20, 2))
     alone, grouped = (assess(BINARY, expected, scores, g) for g in ([], [str(n // 20) for n in range(400)]))
     assert np.ptp(grouped.intervals["accuracy"]) > 3 * np.ptp(alone.intervals["accuracy"])
+    assert np.ptp(grouped.recall_intervals["urgent"]) > 3 * np.ptp(alone.recall_intervals["urgent"])
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -77,20 +94,32 @@ def test_clients_of_unequal_size_leave_enough_rows_to_test(seed):
     assert len({(side, groups[row]) for side, part in enumerate(split) for row in part}) == 10
 
 
+@pytest.mark.parametrize("sizes", [[700, 480, 294, 13, 13], [288, 481, 549, 182]])
+def test_large_clients_who_each_bring_their_own_label_leave_every_side_enough(sizes):
+    groups, places = np.repeat(np.arange(len(sizes)), sizes), np.arange(1_500)
+    targets = Targets(
+        "multiclass", list("abcd"), np.eye(4)[np.where(places % 2, groups, np.maximum(groups, 2) + places % 4 // 2) % 4]
+    )
+    split = split_rows(targets, range(1_500), groups.astype(str).tolist(), np.zeros(1_500, int))
+    assert min(map(len, split)) > 110
+    assert sum(len(set(groups[side])) for side in split) == len(sizes)
+
+
 def test_the_uncertain_level_can_be_reached():
     fields = BINARY.model_dump() | {"uncertain_below": 0.4}
     assert assemble(None, np.zeros(1), **fields).manifest.uncertain_below == 0.6
     assert uncertain_below(np.tile([0.0, 1.0], (99, 1)), np.tile([1.0, 0.0], (99, 1))) == 1
 
 
-def test_a_recall_that_is_asked_for_holds_on_new_rows():
+@pytest.mark.parametrize("held_out", [20, 400])
+def test_a_recall_that_is_asked_for_is_reached_on_new_rows_four_times_in_five(held_out):
     expected, scores = rows(2_000, 2, seed=99)
 
     def recall(seed):
-        thresholds = recall_thresholds({"urgent": 0.9}, BINARY, *rows(150, 2, seed)[::-1])
+        thresholds = recall_thresholds({"urgent": 0.9}, BINARY, *rows(held_out, 2, seed)[::-1])
         return decide(scores, BINARY.model_copy(update={"thresholds": thresholds}))[expected[:, 1] == 1, 1].mean()
 
-    assert np.mean([recall(seed) for seed in range(30)]) == pytest.approx(0.9, abs=0.03)
+    assert 0.7 < np.mean([recall(seed) >= 0.9 for seed in range(50)]) < 0.95
 
 
 @pytest.mark.parametrize(
@@ -110,7 +139,11 @@ def test_a_recall_that_cannot_be_had_is_explained(asked, message):
 def test_the_service_and_evaluate_follow_the_recall(run, tmp_path):
     vague = [(text, "sleep" if n % 4 == 0 else "work") for n, (text, _) in enumerate(text_rows(["pets"], 120))]
     file = write_table(tmp_path / "a.csv", text_rows(("work", "sleep")) + vague)
-    train_text(file, "a", recall={"Sleep": 0.9}, **QUICK)
+    plain = train_text(file, "a", **QUICK)
+    asked = train_text(file, "a", recall={"Sleep": 0.9}, **QUICK)
+    assert asked.live and asked.scores.summary["macro_f1"] < plain.scores.summary["macro_f1"] - 0.05
+    assert "% of the other rows." in asked.scores.warnings[-1]
+    assert not promote(Catalogue(Settings()), plain.version, PromotionRows(read_texts(file)))
     served = [r.predictions["a"] for r in Analyser().texts([text for text, _ in vague], ["a"]).results]
     outscored = [answer for answer in served if answer.label == "sleep" and answer.scores["sleep"] < 0.5]
     assert outscored and all(answer.uncertain for answer in outscored)

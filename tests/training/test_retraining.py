@@ -217,3 +217,26 @@ def test_a_check_set_allows_one_point_but_none_of_a_label_read_first(label, miss
     rows = [("rent insomnia", f"money|{label}")] * 99 + [("tuesday", label)] * missed
     shutil.copy(write_table(tmp_path / "check.csv", rows), old.folder)
     assert promote(Catalogue(settings), deafer, PromotionRows(examples(("debt", "money")))) == live
+
+
+def test_a_corrections_scores_are_those_that_it_is_served_with(settings, tmp_path):
+    store = Store(settings.models_dir)
+    shorten(shutil.copytree(store.find("topic").folder, settings.models_dir / "topic" / "1"))
+    unseen = read_texts(EXAMPLE / "unseen.csv")
+    texts = [" ".join(unseen.inputs[row : row + 3]) + " I went to work." for row in range(20)]
+    test = write_table(tmp_path / "test.csv", [(text, "work|family") for text in texts])
+    rows = write_table(tmp_path / "a.csv", [("The rota came out.", "work")])
+    trained = train_text(rows, "mine", from_="topic:user:1", test=test)
+    assert trained.scores.per_label == evaluate_model("mine", test).per_label
+
+
+@pytest.mark.parametrize(("features", "fault"), [("encoder", "is less sure of"), ("words", "changes")])
+def test_your_own_model_cannot_unlearn_a_flag_for_want_of_a_check_set(features, fault, tmp_path, capsys):
+    rows = text_rows(("work", "self-harm"))
+    train_text(write_table(tmp_path / "a.csv", rows), "own", **QUICK | {"features": features})
+    away = write_table(tmp_path / "b.csv", [(text, "work") for text, _ in text_rows(["self-harm"], seed=1)])
+    assert not train_text(away, "own", from_="own").live
+    assert f"since own user:2 {fault} self-harm" in capsys.readouterr().out
+    assert train_text(away, "other", from_="own").live
+    assert f"other user:1 {fault} self-harm" in capsys.readouterr().out
+    assert train_text(write_table(tmp_path / "c.csv", text_rows(("work", "self-harm"), 8, 2)), "own", from_="own").live

@@ -41,7 +41,10 @@ class Targets:
 
 
 def listed(labels: Sequence[str], most: int = 12) -> str:
-    return ", ".join(label[:40] for label in labels[:most]) + (", ..." if len(labels) > most else "")
+    mark = "; " if any("," in label for label in labels[:most]) else ", "
+    return mark.join(label[:40] for label in labels[:most]) + (
+        f" and {len(labels) - most} more" if len(labels) > most else ""
+    )
 
 
 def quoted(label: str, otherwise: str) -> str:

@@ -13,7 +13,7 @@ from ..fitting.loop import History
 from ..fitting.recall import recall_thresholds
 from ..provenance import card_section
 from ..scoring import plots
-from ..scoring.assessment import assess, shortfalls
+from ..scoring.assessment import assess, recall_outcomes
 from ..scoring.scores import Scores, decide
 
 SAMPLE_ROWS = 64
@@ -93,7 +93,7 @@ def assemble(
     if test:
         results = task, labels, test.expected, decide(test.scores, Manifest(**fields))
         scores = assess(Manifest(**fields), test.expected, test.scores, groups)
-        scores.warnings.extend(shortfalls(recall or {}, scores))
+        scores.warnings.extend(recall_outcomes(recall or {}, *results[1:]))
         fields.setdefault("scores", scores.summary)
         sections[TEST_SECTION] = _paragraphs(sections.get(TEST_SECTION, ""), scores.tables(baselines))
         files["confusion.png"] = plots.confusion(*results)

@@ -1,6 +1,6 @@
 """Decides whether a new version replaces the live one. One that does not is kept, and `models use` promotes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from hypersinh.arrays import Array
+from hypersinh.arrays import Array, Floats
 from hypersinh.inference.catalogue import Catalogue
 from hypersinh.store.folders import Store, Version
 from hypersinh.store.manifest import Manifest
 
 from ..console import markdown_table, say, show_markdown
 from ..data.examples import Examples, read_texts
-from ..data.targets import Targets, encode_targets, label_key, listed, merge_labels
+from ..data.targets import encode_targets, label_key, listed, merge_labels
 from ..scoring.evaluation import score_inputs
 from ..scoring.scores import decide
-from .comparison import Comparison, compare, guarded_labels
+from .comparison import Comparison, Trade, compare, guarded_labels
 
 CHECK_FILE = "check.csv"
 
@@ -32,8 +32,10 @@ class PromotionRows:
     """The user's check set. One that the live version carries is used as well."""
     parent: Version | None = None
     """The version that it corrects."""
-    answers: Array | None = None
-    """Its cross-validated answers, if it went on to learn the held-out rows."""
+    scores: Floats | None = None
+    """Its cross-validated scores, if it went on to learn the held-out rows."""
+    faults: Sequence[str] = ()
+    """What its correction is known to harm, beyond these rows."""
 
 
 def check_sets(version: Version, given: Examples[Any] | None) -> dict[str, Examples[Any]]:
@@ -57,7 +59,7 @@ def promote(catalogue: Catalogue, version: Version, promotion_rows: PromotionRow
         if comparisons:
             header = ["Rows", "Measure", str(current), str(version), "Rule", "Result"]
             show_markdown(markdown_table(header, [c.cells() for c in comparisons if not (c.routine and c.holds)]))
-        faults = [comparison.fault() for comparison in comparisons if not comparison.holds]
+        faults = [comparison.fault() for comparison in comparisons if not comparison.holds] + [*promotion_rows.faults]
         corrects = promotion_rows.parent is not None and promotion_rows.parent.name == version.name
         return use_unless_faulty(store, version, faults, may_add_labels=corrects)
 
@@ -70,6 +72,8 @@ def use_unless_faulty(store: Store, version: Version, faults: list[str], *, may_
         say(f"To use it all the same, run: hypersinh models use {version.name} {version.number}")
         return False
     store.use(version)
+    if faults:
+        say(f"Beside the model that it was made from, {version} {', and '.join(faults)}. It replaces no version.")
     say(f"{version} is live.")
     return True
 
@@ -97,20 +101,24 @@ def _compare_versions(
         return
     models, labels = [catalogue.load(current), catalogue.load(version)], merge_labels(before.labels, after.labels)
 
-    def answered(examples: Examples[Any], answers: Array | None = None) -> tuple[Targets, Array, Array]:
-        old, new = score_inputs(models, examples.inputs)
-        new = decide(new, after) if answers is None else answers
-        aligned = _align(decide(old, before), before.labels, labels), _align(new, after.labels, labels)
-        return encode_targets(examples, after.task, labels), *aligned
+    wanted = after.training.get("recall", {})
+    asked = {label: share for label, share in wanted.items() if after.thresholds[label] != before.thresholds.get(label)}
+    guarded = guarded_labels(before, asked)
 
-    guarded = guarded_labels(before)
+    def compared(title: str, rows: Examples[Any], scores: Floats | None, checked: int | None) -> list[Comparison]:
+        old, new = score_inputs(models, rows.inputs)
+        versions = (old, before), (new if scores is None else scores, after)
+        old, new = (_align(decide(own, manifest), manifest.labels, labels) for own, manifest in versions)
+        trade = Trade(asked, *(_align(own, manifest.labels, labels) for own, manifest in versions)) if asked else None
+        return compare(title, encode_targets(rows, after.task, labels), old, new, guarded, checked, trade)
+
     if promotion_rows.held_out:
-        yield from compare("held-out rows", *answered(promotion_rows.held_out, promotion_rows.answers), guarded)
+        yield from compared("held-out rows", promotion_rows.held_out, promotion_rows.scores, None)
     checks = check_sets(current, promotion_rows.check)
     for title, check in checks.items():
-        yield from compare(title, *answered(check), guarded, len(before.labels))
+        yield from compared(title, check, None, len(before.labels))
     if promotion_rows.parent and not checks:
-        say(f"{current} has no check set, so nothing measures what it knew before. Give one with --check.")
+        say(f"{current} has no check set, so little measures what it knew before. Give one with --check.")
 
 
 def _align(answers: Array, own: list[str], labels: list[str]) -> Array:

@@ -1,5 +1,6 @@
 """Solves for the smallest linear change that teaches a frozen model some rows and leaves its other answers alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,6 +39,8 @@ class LabelledOutputs:
     owners: Integers
     """The row of each output."""
     targets: Targets
+    serve: Callable[[Manifest, Correction | None], Floats] | None = None
+    """Scores a sentence model's rows as the service would, with its terms and stages."""
 
     @property
     def expected(self) -> Floats:
@@ -45,25 +48,30 @@ class LabelledOutputs:
         return self.targets.values[self.owners]
 
     def of_rows(self, chosen: Array) -> "LabelledOutputs":
+        """To learn from: they are scored by the network alone."""
         kept = np.flatnonzero(chosen[self.owners])
         owners = np.cumsum(chosen)[self.owners[kept]] - 1
         return LabelledOutputs(self.outputs[kept], owners, replace(self.targets, values=self.targets.values[chosen]))
 
     def answers(self, manifest: Manifest, correction: Correction | None = None) -> Array:
-        """For each row, as the service would give them, with a column for every label of the targets."""
+        """For each row, with a column for every label of the targets."""
         known = self.scores(manifest, correction)[:, : len(manifest.labels)]
         return np.pad(decide(known, manifest), ((0, 0), (0, len(self.targets.labels) - known.shape[1])))
 
     def scores(self, manifest: Manifest, correction: Correction | None = None) -> Floats:
         """A label that the manifest lacks scores 0."""
-        scores = _to_scores((correction(self.outputs) if correction else self.outputs).logits, manifest.task)
-        if manifest.unit == "sentence":
-            rows, multilabel = np.split(scores, np.flatnonzero(np.diff(self.owners)) + 1), manifest.task == "multilabel"
-            scores = np.array([pool_scores(row, manifest.labels, multilabel=multilabel) for row in rows])
+        scores = self.serve(manifest, correction) if self.serve else self._pooled(manifest, correction)
         return np.pad(scores, ((0, 0), (0, len(self.targets.labels) - scores.shape[1])))
 
+    def _pooled(self, manifest: Manifest, correction: Correction | None) -> Floats:
+        scores = to_scores((correction(self.outputs) if correction else self.outputs).logits, manifest.task)
+        if manifest.unit == "whole":
+            return scores
+        rows, multilabel = np.split(scores, np.flatnonzero(np.diff(self.owners)) + 1), manifest.task == "multilabel"
+        return np.array([pool_scores(row, manifest.labels, multilabel=multilabel) for row in rows])
 
-def _to_scores(logits: Floats, task: Task) -> Floats:
+
+def to_scores(logits: Floats, task: Task) -> Floats:
     """A score for each label."""
     if task == "regression":
         return logits
@@ -80,6 +88,7 @@ def choose_correction(
     """
     if not checks:
         return UNCHECKED_DAMPING, solve(labelled, anchors, new, UNCHECKED_DAMPING)
+    old_answers = [check.answers(old) for check in checks]
     tried: list[tuple[bool, float, Correction]] = []
     new_class = new.task == "multiclass" and new.labels != old.labels
     for damping in track((NEW_CLASS_DAMPING, *DAMPINGS) if new_class else DAMPINGS, "Correcting"):
@@ -88,14 +97,9 @@ def choose_correction(
             break
         comparisons = [
             comparison
-            for check in checks
+            for check, before in zip(checks, old_answers, strict=True)
             for comparison in compare(
-                "",
-                check.targets,
-                check.answers(old),
-                check.answers(new, correction),
-                guarded_labels(old),
-                len(old.labels),
+                "", check.targets, before, check.answers(new, correction), guarded_labels(old), len(old.labels)
             )
         ]
         if all(comparison.within(SPARE_SHARE) for comparison in comparisons):
@@ -111,7 +115,7 @@ def cross_validate(
     scores = np.zeros_like(labelled.targets.values)
     for fold in track(np.unique(folds), "Cross-validating"):
         correction = solve(labelled.of_rows(folds != fold), anchors, manifest, damping)
-        scores[folds == fold] = labelled.of_rows(folds == fold).scores(manifest, correction)
+        scores[folds == fold] = labelled.scores(manifest, correction)[folds == fold]
     return scores
 
 
@@ -124,7 +128,7 @@ def solve(labelled: LabelledOutputs, anchors: Outputs | None, manifest: Manifest
     start = _unchanged(task, labelled.outputs.features.shape[1], old, count)
     anchors = anchors or labelled.outputs[np.arange(0)]
     both = start(Outputs.join([labelled.outputs, anchors]))
-    expected = np.vstack([labelled.expected, np.pad(_to_scores(anchors.logits, task), ((0, 0), (0, count - old)))])
+    expected = np.vstack([labelled.expected, np.pad(to_scores(anchors.logits, task), ((0, 0), (0, count - old)))])
     row_weights, anchor_weights = np.full(labelled.expected.shape, 1 / damping), np.ones((len(anchors), count))
     if task == "multilabel":  # a label that a row lacks may only have been overlooked, so its absence weighs less
         row_weights[labelled.expected == 1] **= 0.5
@@ -170,12 +174,13 @@ def _changeable_labels(labelled: LabelledOutputs, start: Correction, manifest: M
     """The labels that may change. Where labels are independent, one that is right on every row stays as it is."""
     if manifest.task != "multilabel":
         return np.arange(len(manifest.labels))
-    return np.flatnonzero((labelled.answers(manifest, start) != labelled.targets.values).any(axis=0))
+    alone = replace(labelled, serve=None)  # as in each fold of the cross-validation
+    return np.flatnonzero((alone.answers(manifest, start) != labelled.targets.values).any(axis=0))
 
 
 def _shares(labelled: LabelledOutputs, correction: Correction, manifest: Manifest) -> Floats:
     """The share of each of a row's targets that each sentence carries. The sentence closest to it carries most."""
-    scores = _to_scores(correction(labelled.outputs).logits, manifest.task)
+    scores = to_scores(correction(labelled.outputs).logits, manifest.task)
     if manifest.task == "regression":
         closeness, shared = np.ones_like(scores), True
     elif manifest.task == "multilabel":  # a text is neutral only if all its sentences are; other labels need just one

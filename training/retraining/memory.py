@@ -75,9 +75,9 @@ class Memory:
     def corrected(self, correction: Correction) -> Self:
         return type(self)(correction(self.means), self.spreads)
 
-    def sample(self, copies: int, *, dense: bool) -> Outputs:
-        """Random rows around each mean, the same every time."""
-        random, means = np.random.default_rng(0), self.means.features
+    def sample(self, copies: int, seed: int, *, dense: bool) -> Outputs:
+        """Random rows around each mean."""
+        random, means = np.random.default_rng(seed), self.means.features
 
         def draw() -> Outputs:
             rows = means.copy()

@@ -1,28 +1,34 @@
 """The model that `--from` corrects: its outputs for new rows, and the anchors that replace its training data."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import logit
 
-from hypersinh.arrays import Array, Integers
+from hypersinh.arrays import Array, Floats, Integers
 from hypersinh.engines import load_keras
 from hypersinh.inference.model import Model
 from hypersinh.preparers import PixelPreparer, WordPreparer
 from hypersinh.store.manifest import KERAS_FILE, Manifest
 from hypersinh.text.passages import Passages
 
-from ..console import chunks
+from ..console import track
 from ..data.examples import Examples, picture_pixels, read_texts
 from ..data.splits import text_contents
 from ..data.targets import encode_targets
 from ..publishing.promotion import CHECK_FILE
-from .correction import LabelledOutputs
+from ..scoring.scores import decide
+from .correction import MAX_GUARDED_SHIFT, LabelledOutputs, to_scores
 from .memory import ROWS_PER_PASS, Memory
-from .readout import Outputs, Readout
+from .readout import Correction, Outputs, Readout
 
 REPLAY_FILE = "replay.csv"
 SAMPLED_ANCHORS = 1_000
+SAMPLE_ROWS = 16
+TINY = 1e-6
 
 
 class Parent:
@@ -39,26 +45,14 @@ class Parent:
 
     def read_labelled(self, examples: Examples[Any], manifest: Manifest) -> LabelledOutputs:
         """`manifest` is the new version's."""
-        return LabelledOutputs(*self.read(examples.inputs), encode_targets(examples, manifest.task, manifest.labels))
+        parts, targets = self._parts(examples.inputs), encode_targets(examples, manifest.task, manifest.labels)
+        if not (self.model.stages or manifest.terms):
+            return LabelledOutputs(*self._read(parts), targets)
+        return LabelledOutputs(*self._read(parts), targets, partial(self._serve, parts))
 
-    def read(self, inputs: Sequence[Any]) -> tuple[Outputs, Integers]:
-        """The outputs for each input, or for each of its sentences, and the input that each row belongs to."""
-        outputs, owners = [], []
-        for part in chunks(inputs, ROWS_PER_PASS, "Reading"):
-            batch, counts = self.prepare(part)
-            outputs.append(self.readout.read([batch]))
-            owners += counts
-        return Outputs.join(outputs), np.repeat(np.arange(len(inputs)), owners)
-
-    def prepare(self, inputs: Sequence[Any]) -> tuple[Array, list[int]]:
-        """The network's input, and how many of its rows each input takes."""
-        preparer, unit, counts = self.model.preparer, self.model.manifest.unit, [1] * len(inputs)
-        if isinstance(preparer, PixelPreparer):
-            return preparer.batch([picture_pixels(picture, self.model.shape) for picture in inputs]), counts
-        passages = Passages(inputs)
-        if unit == "sentence":
-            counts = [span.stop - span.start for span in passages.spans]
-        return preparer.batch(preparer.rows(passages, unit)), counts
+    def sample(self, inputs: Sequence[Any]) -> Array:
+        """The network's input for the first few."""
+        return self._prepare(self._parts(inputs[:SAMPLE_ROWS])[0])[0]
 
     def anchors(self, corrected: Collection[str | bytes]) -> Outputs | None:
         """Inputs whose scores should stay as they are. A text that is being corrected is not one."""
@@ -66,8 +60,59 @@ class Parent:
         if REPLAY_FILE in self.carried:
             texts = read_texts(self.carried[REPLAY_FILE]).inputs
             kept = [text for text, content in zip(texts, text_contents(texts), strict=True) if content not in corrected]
-            parts += [self.read(kept)[0]] if kept else []
+            parts += [self._read(self._parts(kept))[0]] if kept else []
         if self.memory:
-            copies = int(np.clip(SAMPLED_ANCHORS // len(self.memory.means), 2, 20))
-            parts.append(self.memory.sample(copies, dense=not isinstance(self.model.preparer, WordPreparer)))
+            parts.append(self._drawn(self.memory, seed=0))
         return Outputs.join(parts) if parts else None
+
+    def weakened(self, labels: Collection[str], correction: Correction, manifest: Manifest) -> list[str] | None:
+        """Which of these labels lose ground on rows drawn from the memory. None if the memory cannot show that.
+
+        The drawn rows are plainer than real ones, so they keep their label long after real ones have lost it. Their
+        odds show it sooner. A memory of words lacks the rare ones, in which most of a correction lies.
+        """
+        if not self.memory or isinstance(self.model.preparer, WordPreparer):
+            return None
+        old, drawn = self.model.manifest, self._drawn(self.memory, seed=1)
+        before, after = to_scores(drawn.logits, old.task), to_scores(correction(drawn).logits, manifest.task)
+        falls = logit(before.clip(TINY, 1 - TINY)) - logit(after[:, : len(old.labels)].clip(TINY, 1 - TINY))
+        given = decide(before, old)
+        means = (falls * given).sum(axis=0) / np.maximum(given.sum(axis=0), 1)
+        return [
+            label for label, fall in zip(old.labels, means, strict=True) if label in labels and fall > MAX_GUARDED_SHIFT
+        ]
+
+    def _drawn(self, memory: Memory, seed: int) -> Outputs:
+        copies = int(np.clip(SAMPLED_ANCHORS // len(memory.means), 2, 20))
+        return memory.sample(copies, seed, dense=not isinstance(self.model.preparer, WordPreparer))
+
+    def _parts(self, inputs: Sequence[Any]) -> list[Any]:
+        """A pass's worth each. Texts become `Passages`, which keep their vectors."""
+        parts = [inputs[start : start + ROWS_PER_PASS] for start in range(0, len(inputs), ROWS_PER_PASS)]
+        return parts if isinstance(self.model.preparer, PixelPreparer) else list(map(Passages, parts))
+
+    def _read(self, parts: Sequence[Any]) -> tuple[Outputs, Integers]:
+        """The outputs for each input, or for each of its sentences, and the input that each row belongs to."""
+        outputs, owners = [], []
+        for part in track(parts, "Reading"):
+            batch, counts = self._prepare(part)
+            outputs.append(self.readout.read([batch]))
+            owners += counts
+        return Outputs.join(outputs), np.repeat(np.arange(len(owners)), owners)
+
+    def _prepare(self, part: Any) -> tuple[Array, list[int]]:
+        """The network's input, and how many of its rows each input takes."""
+        preparer, unit = self.model.preparer, self.model.manifest.unit
+        if isinstance(preparer, PixelPreparer):
+            return preparer.batch([picture_pixels(picture, self.model.shape) for picture in part]), [1] * len(part)
+        counts = [span.stop - span.start if unit == "sentence" else 1 for span in part.spans]
+        return preparer.batch(preparer.rows(part, unit)), counts
+
+    def _serve(self, parts: Sequence[Passages], manifest: Manifest, correction: Correction | None) -> Floats:
+        def network(batch: Array) -> Floats:
+            outputs = self.readout.read([batch])
+            scores = to_scores((correction(outputs) if correction else outputs).logits, manifest.task)
+            return scores[:, 1:] if manifest.task == "binary" else scores
+
+        model = replace(self.model, manifest=manifest, network=network)
+        return np.concatenate([model.score_passages(passages) for passages in parts])

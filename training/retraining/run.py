@@ -3,7 +3,7 @@
 Every row is learnt. Its scores come from cross-validation, in which each row is held out once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from ..data.gathering import held_out_part, read_for_model
 from ..data.picture_sets import Part
 from ..data.splits import assign_folds, link_rows, text_contents
 from ..data.targets import (
+    MIN_ROWS,
     check_counts,
     encode_targets,
     found_labels,
@@ -34,13 +35,15 @@ from ..data.targets import (
 from ..fitting.recall import recall_thresholds, wanted_recalls
 from ..options import COMMANDS, Columns, Hyperparameters, ImageOptions, Options, TextOptions
 from ..provenance import file_record, provenance, user_data
+from ..publishing.comparison import guarded_labels
 from ..publishing.drafts import TEST_SECTION, Draft, HeldOut, assemble
 from ..publishing.promotion import PromotionRows, check_sets
-from ..scoring.scores import decide, score
+from ..scoring.scores import score
 from ..workspace import fingerprint
 from .correction import DAMPINGS, LabelledOutputs, choose_correction, cross_validate, solve
 from .memory import MEMORY_FILE, Memory
 from .parent import Parent
+from .readout import Correction
 
 FOLDS = 5
 NEW_THRESHOLD = 0.3  # under a half, since anchors count as lacking a new label even when they have it
@@ -73,12 +76,14 @@ def retrain(
     labelled = parent.read_labelled(examples, manifest)
     contents = _contents(examples, labelled, options)
     anchors = parent.anchors(set(contents))
+    checks = (
+        [] if relabel else [parent.read_labelled(rows, manifest) for rows in check_sets(model.version, check).values()]
+    )
     if relabel:
         damping, correction = DAMPINGS[-1], solve(labelled, None, manifest, DAMPINGS[-1])
     elif not anchors and labelled.targets.values[:, len(model.manifest.labels) :].any(axis=1).all():
         raise InputError(f"{model.version} keeps nothing of its training data. Add rows of its own labels as well.")
     else:
-        checks = [parent.read_labelled(rows, manifest) for rows in check_sets(model.version, check).values()]
         damping, correction = choose_correction(labelled, anchors, checks, model.manifest, manifest)
     if manifest.task != "regression":
         right = (labelled.answers(manifest, correction) == labelled.targets.values).all(axis=1).sum()
@@ -88,7 +93,7 @@ def retrain(
     if test and not (unseen := ~np.isin(_contents(test, held_out, options), contents)).all():
         say(f"Not scoring {(~unseen).sum():,} test rows that are also among the corrections.")
         test = test.take(np.flatnonzero(unseen).tolist())
-        held_out = held_out.of_rows(unseen) if test else labelled
+        held_out = parent.read_labelled(test, manifest) if test else labelled
     if recall or not test:
         folds = assign_folds(labelled.targets, link_rows(contents, examples.groups), FOLDS)
         if folds.any():
@@ -99,6 +104,8 @@ def retrain(
             scores = labelled.scores(manifest if relabel else model.manifest)
         thresholds = recall_thresholds(recall, manifest, scores, labelled.targets.values)
         manifest = manifest.model_copy(update={"thresholds": thresholds})
+    if recall:
+        manifest.training["recall"] = manifest.training.get("recall", {}) | recall
     if test:
         scores = held_out.scores(manifest, correction)
     expected, baselines = held_out.targets.values, {}
@@ -118,10 +125,10 @@ def retrain(
     )
     draft = assemble(
         parent.readout.corrected(correction, manifest.task),
-        parent.prepare(examples.inputs[:16])[0],
+        parent.sample(examples.inputs),
         test=HeldOut(scores, expected),
         groups=(test or examples).groups,
-        recall=recall,
+        recall=manifest.training.get("recall"),
         baselines=baselines,
         sections={"Data": origin, TEST_SECTION: f"These scores are from {method}."},
         files=files,
@@ -129,7 +136,32 @@ def retrain(
     )
     inherited = {f"parent, {model.version}": file_record(model.version.folder / KERAS_FILE)}
     draft.provenance = provenance(user_data(data, options, train=examples, test=test) | inherited)
-    return draft, PromotionRows(test or examples, check, None if relabel else model.version, decide(scores, manifest))
+    faults = [] if relabel else _unchecked_losses(parent, correction, manifest, held_out, checks, recall)
+    return draft, PromotionRows(test or examples, check, None if relabel else model.version, scores, faults)
+
+
+def _unchecked_losses(
+    parent: Parent,
+    correction: Correction,
+    manifest: Manifest,
+    held_out: LabelledOutputs,
+    checks: Sequence[LabelledOutputs],
+    asked: Collection[str],
+) -> list[str]:
+    """Guards the labels that no check set has. Rows that teach one away would otherwise pass as a gain."""
+
+    def rows_of(label: str, *sets: LabelledOutputs) -> float:
+        return sum(rows.targets.values[:, manifest.labels.index(label)].sum() for rows in sets)
+
+    guarded = [label for label in guarded_labels(parent.model.manifest, asked) if not rows_of(label, *checks)]
+    weakened = parent.weakened(guarded, correction, manifest) if guarded else []
+    if weakened is not None:
+        return [f"is less sure of {label} on rows like those that it first learnt" for label in weakened]
+    return [
+        f"changes {label}, which too few rows measure"
+        for label in guarded
+        if correction.weights[:, manifest.labels.index(label)].any() and rows_of(label, held_out) < MIN_ROWS
+    ]
 
 
 def _contents(examples: Examples[Any], read: LabelledOutputs, options: Options) -> Sequence[str | bytes]:
@@ -138,8 +170,7 @@ def _contents(examples: Examples[Any], read: LabelledOutputs, options: Options) 
 
 
 def _find_parent(options: Options, catalogue: Catalogue) -> Model:
-    name, _, wanted = str(options.from_).partition(":")
-    model = catalogue.load(catalogue.store.find(name, wanted or None))
+    model = catalogue.load(catalogue.store.find(str(options.from_)))
     manifest = model.manifest
     if COMMANDS[manifest.input] != COMMANDS[options.input]:
         raise InputError(f"Use `train {COMMANDS[manifest.input]}` to correct {model.version}.")
@@ -201,6 +232,7 @@ def _next_manifest(parent: Model, examples: Examples[Any], *, relabel: bool) -> 
     else:
         news = f" New labels: {listed(added)}." if added else ""
         say(f"Correcting {parent.version} with {len(examples):,} rows.{news}")
+    inherited = {name: value for name, value in old.training.items() if not (relabel and name == "recall")}
     return Manifest(
         **old.model_dump(
             include={"input", "preparation", "unit", "uncertain_below", "stages", "pooled_labels", "flags", "terms"}
@@ -209,5 +241,5 @@ def _next_manifest(parent: Model, examples: Examples[Any], *, relabel: bool) -> 
         labels=labels,
         thresholds=({} if relabel else old.thresholds)
         | dict.fromkeys(added if task == "multilabel" else [], NEW_THRESHOLD),
-        training={**old.training, "from": str(parent.version)},
+        training={**inherited, "from": str(parent.version)},
     )

@@ -10,11 +10,14 @@ from hypersinh.arrays import Array, Floats
 from hypersinh.store.manifest import Manifest
 
 from ..data.targets import listed
-from .intervals import bootstrap, label_measures, number_measures, wilson
+from .intervals import Interval, bootstrap, label_measures, number_measures, wilson
 from .scores import Scores, decide, score
 
 FEW_ROWS = 30
 FEW_GROUPS = 5
+SOME_SKILL = 0.3  # Youden's J, or R²
+NO_SKILL = "This model shows no skill: on these rows it cannot be told from guessing."
+TOO_FEW_TO_TELL = "These rows are too few to tell whether this model has skill or was lucky."
 
 
 def assess(manifest: Manifest, expected: Floats, scores: Floats, groups: Sequence[str] = ()) -> Scores:
@@ -24,27 +27,50 @@ def assess(manifest: Manifest, expected: Floats, scores: Floats, groups: Sequenc
         constant, measures = expected.mean(axis=0), number_measures(expected, answers)
     else:
         commonest = Counter(row.tobytes() for row in expected >= 0.5).most_common(1)[0][0]
-        constant = np.frombuffer(commonest, bool)
-        measures = label_measures(expected, answers, scores[:, 1] if "auc" in found.summary else None)
-    drawn, intervals = bootstrap(measures, len(expected), groups), {}
-    for name, value in found.summary.items():
-        # With no mistakes to draw, a bootstrap would claim certainty.
-        least = (value, value) if task == "regression" else wilson(value, len(expected))
-        ends = [*drawn.get(name, ()), *least]
-        intervals[name] = min(ends), max(ends)
-    always = np.broadcast_to(constant, expected.shape)
+        constant, ranking = np.frombuffer(commonest, bool), scores[:, 1] if "auc" in found.summary else None
+        measures = label_measures(expected, answers, ranking, by_label=any(groups))
+    drawn = bootstrap(measures, len(expected), groups)
+    counts = {label: row["rows"] for label, row in found.per_label.items() if row.get("rows")}
+
+    def interval(name: str, value: float, rows: float) -> Interval:
+        """With no mistakes to draw, a bootstrap alone would claim certainty."""
+        ends = [*drawn.get(name, ()), *((value,) if task == "regression" else wilson(value, rows))]
+        return min(ends), max(ends)
+
+    always, skill = np.broadcast_to(constant, expected.shape), measures(np.ones(len(expected))).get("skill", 0)
     warnings = list(_warnings(found, answers, groups))
     # With one label on every row there is nothing to tell apart, and recall says it all.
-    if drawn["skill"][0] <= 0 and (expected != expected[0]).any():
-        warnings.insert(0, "This model shows no skill: on these rows it cannot be told from guessing.")
-    majority = score(task, labels, expected, always, always).summary
-    return replace(found, intervals=intervals, majority=majority, warnings=warnings)
+    if (expected != expected[0]).any() and drawn["skill"][0] <= 0:
+        warnings.insert(0, NO_SKILL if skill < SOME_SKILL else TOO_FEW_TO_TELL)
+    return replace(
+        found,
+        intervals={
+            name: interval(name, value, _evidence(name, counts, found.rows)) for name, value in found.summary.items()
+        },
+        recall_intervals={
+            label: interval(f"recall {labels.index(label)}", found.per_label[label]["recall"], count)
+            for label, count in counts.items()
+        },
+        majority=score(task, labels, expected, always, always).summary,
+        warnings=warnings,
+    )
 
 
-def shortfalls(wanted: Mapping[str, float], scores: Scores) -> Iterator[str]:
+def recall_outcomes(wanted: Mapping[str, float], labels: list[str], expected: Floats, answers: Array) -> Iterator[str]:
+    """What each `--recall` gained and cost."""
     for label, share in wanted.items():
-        if scores.per_label[label]["rows"] and (found := scores.per_label[label]["recall"]) < share:
-            yield f"Its recall of {label} is {found:.2f} on these rows, under the {share:g} that was asked for."
+        present, given = expected[:, labels.index(label)] >= 0.5, answers[:, labels.index(label)]
+        if present.any() and not present.all():
+            found, false = given[present].mean(), given[~present].mean()
+            short = f", under the {share:.0%} that was asked for" if found < share else ""
+            yield f"It finds {found:.0%} of the rows of {label}{short}, and gives it to {false:.0%} of the other rows."
+
+
+def _evidence(name: str, counts: Mapping[str, float], rows: int) -> float:
+    """How many rows a score is worth. One that weighs each label equally rests on the rarest labels' rows."""
+    if name not in ("macro_f1", "auc") or not counts:
+        return rows
+    return min(rows, len(counts) ** 2 / sum(1 / count for count in counts.values()))
 
 
 def _warnings(found: Scores, answers: Array, groups: Sequence[str]) -> Iterator[str]:
@@ -52,7 +78,7 @@ def _warnings(found: Scores, answers: Array, groups: Sequence[str]) -> Iterator[
     if silent := [label for label, given in zip(rows, answers.sum(axis=0), strict=False) if rows[label] and not given]:
         yield f"On these rows it never gives: {listed(silent)}."
     if unmeasured := [label for label, count in rows.items() if not count]:
-        yield f"No row measures: {listed(unmeasured)}."
+        yield f"Not measured, since no row has them: {listed(unmeasured)}."
     if found.rows < FEW_ROWS:
         yield f"Scores on so few rows ({found.rows}) are rough."
     elif all(groups) and 0 < len(set(groups)) < FEW_GROUPS:

@@ -38,14 +38,17 @@ def bootstrap(measures: Measures, rows: int, groups: Sequence[str] = ()) -> dict
     return {name: tuple(np.quantile(drawn, [TAIL, 1 - TAIL]).tolist()) for name, drawn in values.items()}
 
 
-def label_measures(expected: Floats, answers: Array, ranking: Floats | None = None) -> Measures:
+def label_measures(
+    expected: Floats, answers: Array, ranking: Floats | None = None, *, by_label: bool = False
+) -> Measures:
     """The summary's scores from counts, since scikit-learn takes seconds over hundreds of resamples.
 
     `skill` is Youden's J: the mean of each label's recall less its false alarm rate, which is 0 for any guessing.
+    `by_label` adds each column's recall, as `recall 0` and so on.
     """
     truth, given = expected >= 0.5, answers >= 0.5
     right = (truth == given).all(axis=1)
-    ranks = None if ranking is None else np.unique(ranking, return_inverse=True)[1]
+    auc = None if ranking is None else auc_measures(expected[:, 1:], ranking[:, None])
     matrices = [sparse.csr_array(marks.T) for marks in (truth, given, truth & given)]
 
     def measures(weights: Array) -> dict[str, float]:
@@ -59,12 +62,25 @@ def label_measures(expected: Floats, answers: Array, ranking: Floats | None = No
             "recall": shares @ recall,
             "f1": shares @ f1,
             "macro_f1": f1.sum() / max(np.count_nonzero(present), 1),
-            "skill": skills.sum() / max(len(skills), 1),
         }
-        if ranks is not None and present.all():
-            negatives, positives = (np.bincount(ranks, weights * marks) for marks in truth.T)
-            summary["auc"] = positives @ (negatives.cumsum() - negatives / 2) / present.prod()
-        return summary
+        summary |= {f"recall {column}": recall[column] for column in np.flatnonzero(present) if by_label}
+        return summary | ({"skill": skills.mean()} if len(skills) else {}) | (auc(weights) if auc else {})
+
+    return measures
+
+
+def auc_measures(expected: Floats, scores: Floats) -> Measures:
+    """The mean AUC of the labels that some rows have and some lack."""
+    truth = expected >= 0.5
+    ranks = [np.unique(column, return_inverse=True)[1] for column in scores.T]
+
+    def measures(weights: Array) -> dict[str, float]:
+        areas = []
+        for rank, marks in zip(ranks, truth.T, strict=True):
+            positives, negatives = np.bincount(rank, weights * marks), np.bincount(rank, weights * ~marks)
+            if pairs := positives.sum() * negatives.sum():
+                areas.append(positives @ (negatives.cumsum() - negatives / 2) / pairs)
+        return {"auc": float(np.mean(areas))} if areas else {}
 
     return measures
 

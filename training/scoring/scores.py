@@ -11,7 +11,7 @@ from hypersinh.inference.model import single_label
 from hypersinh.store.manifest import Manifest, Task
 
 from ..console import escaped, markdown_table
-from .intervals import Interval, wilson
+from .intervals import Interval
 
 TITLES = {
     "accuracy": "Accuracy",
@@ -25,6 +25,7 @@ TITLES = {
     "rmse": "Root mean squared error",
 }
 SHORT_TITLES = {"r2": "R²", "mae": "MAE", "rmse": "RMSE"}
+KEY = "Recall is the share of a label's rows that were found, and precision the share of its answers that were right."
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Scores:
     majority: dict[str, float] = field(default_factory=dict)
     """The summary for always giving the commonest answer or, for regression, the mean."""
     warnings: list[str] = field(default_factory=list)
+    recall_intervals: dict[str, Interval] = field(default_factory=dict)
+    """By label."""
 
     def tables(self, others: Mapping[str, "Scores"] | None = None, title: str = "This model") -> str:
         """Markdown, with other models' scores on the same rows beside these."""
@@ -50,9 +53,9 @@ class Scores:
         columns = {name: column for name, column in columns.items() if column}
         summary = [[TITLES[name], *(column.get(name, "") for column in columns.values())] for name in self.summary]
         measures = [SHORT_TITLES.get(name, name.title()) for name in next(iter(self.per_label.values()))]
-        measures += ["Recall's 95% interval"] * ("Recall" in measures)
+        measures += ["Recall's 95% interval"] * bool(self.recall_intervals)
         per_label = [
-            [label, *scores.values(), _span(wilson(scores["recall"], scores["rows"])) if scores.get("rows") else ""]
+            [label, *scores.values(), _span(self.recall_intervals.get(label))]
             for label, scores in self.per_label.items()
             if any(scores.values())
         ]
@@ -60,13 +63,14 @@ class Scores:
             [
                 markdown_table([f"On {self.rows:,} rows", *columns], summary),
                 markdown_table(["Label", *measures], [row[: 1 + len(measures)] for row in per_label]),
+                *[KEY] * bool(self.recall_intervals),
                 *(f"**{escaped(warning)}**" for warning in self.warnings),
             ]
         )
 
 
-def _span(interval: Interval) -> str:
-    return "{:.2f} to {:.2f}".format(*interval)
+def _span(interval: Interval | None) -> str:
+    return "{:.2f} to {:.2f}".format(*interval) if interval else ""
 
 
 def decide(scores: Floats, manifest: Manifest) -> Array:
