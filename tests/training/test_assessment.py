@@ -62,6 +62,9 @@ def test_ten_right_answers_are_not_certainty():
 
 def test_no_skill_and_a_label_never_given_are_said():
     assert assess(BINARY, *rows(300, 3)).warnings == []
+    guessing, timid = (assess(BINARY, rows(300, s)[0], rows(300, s)[1] * [1, 1e-3]).warnings[0] for s in (0, 3))
+    assert "no skill" in guessing and "AUC" not in guessing
+    assert "no skill" in timid and "AUC" in timid
     assert "no skill" in assess(BINARY, *rows(300, 0)).tables()
     assert "never gives: urgent" in assess(BINARY, rows(50, 0)[0], np.tile([0.9, 0.1], (50, 1))).tables()
 

@@ -104,7 +104,7 @@ def test_a_half_precision_model_that_holds_its_preprocess_input_is_served(run, t
 
 
 def test_an_imported_model_can_be_corrected(run, tmp_path):
-    file = save(tmp_path, layers.GlobalAveragePooling2D(), layers.Dense(3, "softmax"))
+    file = save(tmp_path, layers.RandomFlip(), layers.GlobalAveragePooling2D(), layers.Dense(3, "softmax"))
     run("models", "import", file, "--name", "own", "--labels", "red,green,blue")
     alone = run("train", "image", write_folders(tmp_path / "a", ["yellow"]), "--name", "own", "--from", "own")
     assert "Add rows of its own labels" in alone.error

@@ -144,6 +144,8 @@ def test_a_missing_label_column_names_the_option(tmp_path):
         read(table(tmp_path, ("text", *NAMES), ticks(1, 0)))
     with pytest.raises(InputError, match=r"no 'wrok' column"):
         read(tmp_path / "a.csv", label_column="sleep,wrok")
+    with pytest.raises(InputError, match="--label-column"):
+        read(table(tmp_path, ("text", "animal"), lambda text, _: (text, "cats")))
 
 
 def test_evaluate_and_a_correction_read_the_models_own_columns(tmp_path):

@@ -30,13 +30,15 @@ def named_columns(columns: Columns) -> LabelColumns:
 def other_columns(path: Path, columns: Columns, inputs: Sequence[str]) -> LabelColumns:
     """`inputs` are the names that the column of texts or files may have."""
     asked, is_default = named_columns(columns), columns.label == "label"
-    options: list[Sequence[str]] = [*TOOLS_COLUMNS] if is_default else [[columns.label.removesuffix(RESPONSES)]]
     if _has(path, list(asked)):
         return asked
-    for names in options:
-        if _has(path, names):
+    if not is_default and _has(path, [whole := columns.label.removesuffix(RESPONSES)]):
+        return {whole: ""}  # a question with commas in it, or Argilla's name for one
+    # With the inputs' column beside them, these names cannot be a row of data.
+    for names in TOOLS_COLUMNS if is_default else ():
+        if _has(path, [*names, tuple(inputs)]):
             return {names[0]: ""}
-    if is_default and len(columns.known) > 1 and _has(path, columns.known):
+    if is_default and len(columns.known) > 1 and _has(path, [*columns.known, tuple(inputs)]):
         return dict.fromkeys(columns.known, "")
 
     header = _header(path, [(*inputs, columns.label)]) or _header(path, [])

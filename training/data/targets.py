@@ -25,7 +25,13 @@ MAX_LABELS = 2_000
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _WHOLE = re.compile(r"([+-]?\d+)(?:[.,]0{1,2})?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-_SENTENCE = re.compile(r"(?i:\b(?:i|i['’]?m|me|my|we|he|she)\b)|[?!]|\s.*\.$|(?:\S+\s+){3}|^(?=.*\b[a-z])(?:\S+\s+){2}")
+_SENTENCE = re.compile(
+    r"""(?i:\b(?:i|i['’]?m|me|my|we|he|she)\b)
+    | [?!] | \s.*\.$
+    | (?:\S+\s+){3}  # four words
+    | ^(?=.*\b[a-z])(?:\S+\s+){2}  # three, unless each has a capital""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)

@@ -128,7 +128,7 @@ def _last_dense(network: Any) -> tuple[Tensor, Any]:
         last = earlier.pop()
     if isinstance(last, keras.Model):  # an imported model, inside the layers that scale its pixels
         hidden, dense = _last_dense(last)
-        return keras.Model(last.inputs[0], hidden)(earlier[-1].output), dense
+        return keras.Model(last.inputs[0], hidden)(earlier[-1].output, training=False), dense
     if not isinstance(last, layers.Dense) or len(last.input.shape) != 2:
         raise InputError("--from needs a model that ends in a dense layer. Train a new model instead.")
     return last.input, last

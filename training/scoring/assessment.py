@@ -17,6 +17,7 @@ FEW_ROWS = 30
 FEW_GROUPS = 5
 SOME_SKILL = 0.3  # Youden's J, or R²
 NO_SKILL = "This model shows no skill: on these rows it cannot be told from guessing."
+RANKS_ROWS = " Its scores do put the rows in some order, as the AUC shows, but its threshold makes no use of that."
 TOO_FEW_TO_TELL = "These rows are too few to tell whether this model has skill or was lucky."
 
 
@@ -37,16 +38,18 @@ def assess(manifest: Manifest, expected: Floats, scores: Floats, groups: Sequenc
         ends = [*drawn.get(name, ()), *((value,) if task == "regression" else wilson(value, rows))]
         return min(ends), max(ends)
 
+    intervals = {
+        name: interval(name, value, _evidence(name, counts, found.rows)) for name, value in found.summary.items()
+    }
     always, skill = np.broadcast_to(constant, expected.shape), measures(np.ones(len(expected))).get("skill", 0)
     warnings = list(_warnings(found, answers, groups))
     # With one label on every row there is nothing to tell apart, and recall says it all.
     if (expected != expected[0]).any() and drawn["skill"][0] <= 0:
-        warnings.insert(0, NO_SKILL if skill < SOME_SKILL else TOO_FEW_TO_TELL)
+        ranks = intervals.get("auc", (0,))[0] > 0.5
+        warnings.insert(0, NO_SKILL + RANKS_ROWS * ranks if skill < SOME_SKILL else TOO_FEW_TO_TELL)
     return replace(
         found,
-        intervals={
-            name: interval(name, value, _evidence(name, counts, found.rows)) for name, value in found.summary.items()
-        },
+        intervals=intervals,
         recall_intervals={
             label: interval(f"recall {labels.index(label)}", found.per_label[label]["recall"], count)
             for label, count in counts.items()

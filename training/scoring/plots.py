@@ -95,6 +95,8 @@ def _scatter(labels: list[str], expected: Floats, answers: Array) -> bytes:
     for column, axes in enumerate(figure.subplots(1, len(shown), squeeze=False)[0]):
         axes.scatter(expected[:, column], answers[:, column], s=10, alpha=0.5)
         axes.axline((expected[0, column],) * 2, slope=1, color="grey", linestyle=":")
+        axes.update_datalim([(expected[:, column].min(),) * 2, (expected[:, column].max(),) * 2])
+        axes.autoscale_view()  # on an axis of their own, answers that hug the mean would look spread out
         axes.set_title(shown[column], parse_math=False)
         axes.set(xlabel="True value", ylabel="Model's answer")
     return png(figure)
