@@ -30,7 +30,7 @@ if TYPE_CHECKING:  # the file readers load on first use, so that classifying sta
 SECONDS_PER_CHARACTER = 4e-5
 SECONDS_PER_MEGAPIXEL = 0.015
 SECONDS_PER_IMAGE = 0.001
-SECONDS_PER_INPUT_PIXEL = 1e-6  # of the network, which tells for one with a pretrained backbone
+SECONDS_PER_INPUT_PIXEL = 2e-6  # of the network, which tells for one with a pretrained backbone
 SECONDS_PER_FACE_SEARCH = 0.06
 SECONDS_TO_TAKE_IN = 0.1  # a transcript or a journal
 

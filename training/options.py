@@ -130,8 +130,8 @@ class ImageOptions(Options):
     """In a table, the column of image paths, relative to the table."""
     features: Literal["auto", "encoder", "pixels"] = "auto"
     """A head on a pretrained network, which needs few images, or a network that learns from pixels alone."""
-    backbone: str = "resnet50"
-    """The pretrained network: resnet50, the quicker resnet18, or a folder that holds a timm ResNet."""
+    backbone: str | None = None
+    """The pretrained network: convnext by default, resnet50, the quicker resnet18, or a timm model's folder."""
     image_size: int | None = Field(default=None, ge=8, le=512)
     """The side that images are resized to. By default up to 224 for the encoder, and their own up to 64 for pixels."""
     faces: bool = False

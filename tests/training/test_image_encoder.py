@@ -78,21 +78,49 @@ def test_offline_the_run_says_how_to_get_the_backbone(monkeypatch, tmp_path, cap
     np.savez(file, x=np.vstack([coloured(name, 8, side=40) for name in ("red", "blue")]), y=np.arange(16) // 8)
     assert image_dataset(file, ImageOptions(), tmp_path).features.shape == (40, 40, 3)
     assert "give --backbone FOLDER" in capsys.readouterr().out
-    with pytest.raises(InputError, match=r"hf download timm/resnet50\.a1_in1k .* --revision [0-9a-f]{40}"):
+    with pytest.raises(InputError, match=r"hf download timm/convnext_tiny\.fb_in22k .* --revision [0-9a-f]{40}"):
         image_dataset(file, ImageOptions(features="encoder"), tmp_path)
 
 
+def test_a_hub_that_lacks_the_best_backbone_gives_the_next(monkeypatch, backbone, capsys):
+    def mirror(repository, file, **_):
+        if "resnet18" not in repository:
+            raise ConnectionError
+        return backbone / file
+
+    monkeypatch.setattr(backbones, "hf_hub_download", mirror)
+    assert backbones.best_backbone().origin.startswith("timm/resnet18.a1_in1k@")
+    assert "the weaker ResNet-18" in " ".join(capsys.readouterr().out.split())
+
+
+def test_the_baseline_reads_centre_crops_of_all_but_the_test_rows(backbone, tmp_path):
+    pictures = np.random.default_rng(0).integers(256, size=(20, 32, 96, 3), dtype=np.uint8)
+    pictures[:, :, 24:72] = 100
+    np.savez(tmp_path / "a.npz", x=pictures, y=np.arange(20) % 2)
+    dataset = image_dataset(tmp_path / "a.npz", ImageOptions(backbone=str(backbone), image_size=32), tmp_path)
+    rows, train, test = dataset.features.baseline_inputs(dataset.split)
+    assert sorted([*rows, *dataset.split.test]) == list(range(20))
+    assert np.allclose(train, test[0], atol=1e-5)
+
+
 def test_a_damaged_folder_is_named(backbone):
+    config = backbone / "config.json"
+    config.write_text(config.read_text().replace("resnet18", "convnext_tiny"))
+    with pytest.raises(InputError, match="not that of a timm ConvNeXt-Tiny"):
+        backbones.load_backbone(str(backbone)).network((32, 32, 3), grid=1)
     (backbone / "model.safetensors").write_bytes(b"cut short")
     with pytest.raises(InputError, match="backbone is not one"):
         backbones.load_backbone(str(backbone))
 
 
-def test_the_hubs_resnet_still_knows_imagenets_ants_and_bees(shared_data):
-    loaded, shape = backbones.load_backbone("resnet18"), (224, 224, 3)
-    network = loaded.network(shape)
-    for name, number in {"ants": 310, "bees": 309}.items():
-        files = sorted((shared_data / "checks" / "ants_and_bees" / "train" / name).iterdir())[:8]
-        vectors = network(np.array([picture_pixels(file, shape) for file in files], "f")).numpy().mean(axis=(1, 2))
-        answers = (vectors @ loaded.weights["fc.weight"].T + loaded.weights["fc.bias"]).argmax(axis=1)
-        assert (answers == number).sum() >= 4
+@pytest.mark.parametrize(
+    ("name", "classifier", "numbers"), [("resnet18", "fc", (310, 309)), ("convnext", "head.fc", (2702, 2658))]
+)
+def test_the_hubs_networks_still_know_imagenets_ants_and_bees(shared_data, name, classifier, numbers):
+    loaded, shape = backbones.load_backbone(name), (224, 224, 3)
+    network = loaded.network(shape, grid=1)
+    for answer, folder in enumerate(("ants", "bees")):
+        files = sorted((shared_data / "checks" / "ants_and_bees" / "train" / folder).iterdir())[:6]
+        vectors = network(np.array([picture_pixels(file, shape) for file in files], "f")).numpy()[:, 0, 0]
+        logits = vectors @ loaded.weights[f"{classifier}.weight"].T + loaded.weights[f"{classifier}.bias"]
+        assert (logits[:, numbers].argmax(axis=1) == answer).sum() >= 5

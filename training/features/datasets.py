@@ -19,7 +19,7 @@ from ..data.gathering import gather
 from ..data.splits import TRAIN, Split, split_rows, text_contents
 from ..data.targets import Targets, check_counts, doubts, infer_targets, rare_labels, without_labels
 from ..options import ImageOptions, Options, TextOptions
-from .backbones import PINNED, DownloadError, load_backbone
+from .backbones import PINNED, DownloadError, baseline_backbone, best_backbone, load_backbone
 from .base import Dataset, Features
 from .feature_maps import FeatureMaps
 from .pixels import MAX_DEFAULT_SIDE, PixelGrids, choose_shape, sampled_shapes
@@ -31,7 +31,6 @@ MIN_ENCODER_SIDE = 32  # what a ResNet shrinks to one cell
 ENCODER_SIDES = (128, 224)
 MANY_IMAGES = 5_000
 AS_ASKED = "as asked"
-BASELINE_BACKBONE = "resnet18"
 
 
 def text_dataset(data: Path, options: TextOptions, catalogue: Catalogue) -> Dataset:
@@ -66,10 +65,7 @@ def _image_features(pictures: Sequence[Picture], options: ImageOptions, folder: 
     if kind == "encoder":
         side = options.image_size or int(np.clip(2 * own_side, *ENCODER_SIDES))
         try:
-            backbone = load_backbone(options.backbone)
-            # One who gives a folder may be offline, so their baseline reads that folder's network.
-            other = options.backbone in PINNED.keys() - {BASELINE_BACKBONE}
-            baseline = load_backbone(BASELINE_BACKBONE) if other else backbone
+            backbone = load_backbone(options.backbone) if options.backbone else best_backbone()
         except DownloadError as error:
             if reason == AS_ASKED:
                 raise
@@ -77,6 +73,8 @@ def _image_features(pictures: Sequence[Picture], options: ImageOptions, folder: 
             reason = "since there is no pretrained network. Expect far lower scores without one"
         else:
             say(f"Features: encoder, a pretrained {backbone.title} at {side} x {side} pixels, {reason}.")
+            # One who gives a folder may not want the hub to be asked.
+            baseline = baseline_backbone(backbone, download=options.backbone in (None, *PINNED))
             return FeatureMaps(pictures, (side, side, 3), folder, backbone, baseline)
     height, width, channels = shape = choose_shape(pictures, options.image_size)
     say(f"Features: {width} x {height} pixels, {'grey' if channels == 1 else 'colour'}, {reason}.")
@@ -87,7 +85,7 @@ def choose_image_features(options: ImageOptions, count: int, side: int) -> tuple
     """`side` is the longest side among the images."""
     if options.features != "auto":
         return options.features, AS_ASKED
-    if "backbone" in options.model_fields_set:
+    if options.backbone:
         return "encoder", AS_ASKED
     if options.faces:
         return "pixels", "since the pretrained network was not taught faces"

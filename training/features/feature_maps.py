@@ -1,16 +1,17 @@
 """Images as a frozen backbone's feature maps, which are computed once and kept on disk while a head learns them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
+from PIL import Image, ImageOps
 
 from hypersinh.arrays import Array, Floats, Integers
 
-from ..console import say, track
-from ..data.examples import Picture, Shape
+from ..console import chunks, say
+from ..data.examples import Picture, Shape, open_photo
 from ..data.splits import Split
 from ..data.targets import Targets
 from ..fitting.networks import map_network
@@ -20,7 +21,7 @@ from .backbones import Backbone
 from .base import epochs_for
 from .pixels import BASELINE_ROWS, PixelGrids
 
-ENCODED_AT_ONCE = 8
+ENCODED_AT_ONCE = 4
 GRID = 3  # cells a side that the maps are averaged down to
 
 
@@ -28,24 +29,22 @@ class FeatureMaps(PixelGrids):
     baseline_strength = 1.0
 
     def __init__(
-        self, pictures: Sequence[Picture], shape: Shape, folder: Path, backbone: Backbone, baseline: Backbone
+        self, pictures: Sequence[Picture], shape: Shape, folder: Path, backbone: Backbone, baseline: Backbone | None
     ) -> None:
+        """Without a `baseline` network, the linear baseline reads the backbone's own maps."""
+        self._encoder = backbone.network(shape, GRID)
         super().__init__(pictures, shape, folder)
-        self.baseline_name = f"Frozen {baseline.title} with logistic regression"
+        self.baseline_name = f"Frozen {(baseline or backbone).title} with logistic regression"
         self.settings = {"backbone": backbone.origin}
-        self._maps_file, self._backbone, self._baseline = folder / "maps", backbone, baseline
-        self._full = backbone.network(shape)
-        cells = self._full.output_shape[1]
-        stride = max(1, cells // GRID)
-        pooled = keras.layers.AveragePooling2D(max(1, cells - (GRID - 1) * stride), stride)(self._full.outputs[0])
-        self._encoder = keras.Model(self._full.inputs[0], pooled)
+        self._pictures, self._maps_file, self._backbone, self._baseline = pictures, folder / "maps", backbone, baseline
 
     def choose_augmentation(self, targets: Targets, split: Split, mirror: bool | None = None) -> None:
         """Encodes the images. Mirroring doubles that work, so it is done only if asked for."""
         say(f"Mirroring: {'on, as asked' if mirror else 'off (--mirror turns it on)'}.")
         self._directions, self._keeps_places = (1, -1) if mirror else (1,), targets.task == "regression"
         with self._maps_file.open("wb") as stream:
-            for pixels in self._pixel_batches(np.arange(len(self.digests))):
+            for rows in chunks(range(len(self.digests)), ENCODED_AT_ONCE, "Encoding images"):
+                pixels = super().batch(np.array(rows))
                 views = [self._encoder.predict_on_batch(pixels[:, :, ::way]) for way in self._directions]
                 stream.write(np.stack(views, axis=1).astype(np.float16).tobytes())
         means = self.batch(split.train[:: 1 + len(split.train) // 1_000]).mean(axis=(1, 2))
@@ -75,12 +74,20 @@ class FeatureMaps(PixelGrids):
         return self._maps(rows, random.integers(len(self._directions), size=len(rows)))
 
     def baseline_inputs(self, split: Split) -> tuple[Integers, Any, Any]:
-        network = self._full if self._baseline is self._backbone else self._baseline.network(self.shape)
+        """As one would do it by hand: with centre crops, and with no rows kept back for validation."""
+        network = self._baseline.network(self.shape, grid=1) if self._baseline else None
+
+        def maps(rows: Sequence[int]) -> Array:
+            if network is None:
+                return self.batch(np.array(rows))
+            crops = np.array([_centre_crop(self._pictures[row], self.shape[0]) for row in rows], np.float32)
+            return np.asarray(network.predict_on_batch(crops))
 
         def vectors(rows: Integers) -> Floats:
-            return np.concatenate([network.predict_on_batch(p).mean(axis=(1, 2)) for p in self._pixel_batches(rows)])
+            parts = chunks(rows.tolist(), ENCODED_AT_ONCE, "Scoring the baseline")
+            return np.concatenate([maps(part).mean(axis=(1, 2)) for part in parts])
 
-        rows = np.random.default_rng(0).permutation(split.train)[:BASELINE_ROWS]
+        rows = np.random.default_rng(0).permutation(np.concatenate([split.train, split.validation]))[:BASELINE_ROWS]
         return rows, vectors(rows), vectors(split.test)
 
     def complete(self, draft: Draft) -> None:
@@ -94,6 +101,11 @@ class FeatureMaps(PixelGrids):
         maps = stored.reshape(-1, len(self._directions), *self._encoder.output_shape[1:])[rows, views]
         return np.asarray(maps, np.float32)
 
-    def _pixel_batches(self, rows: Integers) -> Iterator[Array]:
-        for start in track(range(0, len(rows), ENCODED_AT_ONCE), "Encoding images"):
-            yield super().batch(rows[start : start + ENCODED_AT_ONCE])
+
+def _centre_crop(picture: Picture, side: int) -> Array:
+    if isinstance(picture, Path):
+        photo = open_photo(picture)
+        image = photo.decode(grey=False, scale=min(1, 2 * side / min(photo.stored_size)))
+    else:
+        image = Image.fromarray(np.broadcast_to(picture, (*picture.shape[:2], 3)))
+    return np.asarray(ImageOps.fit(image, (side, side)))

@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import warnings
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
@@ -22,7 +21,6 @@ from hypersinh.store.manifest import CARD_FILE
 
 from ..console import say
 from .drafts import Draft
-from .foreign_layers import leaves
 from .promotion import name_lock, use_unless_faulty
 
 TOLERANCE = 1e-4
@@ -80,7 +78,8 @@ def export_onnx(network: Any, file: Path) -> None:
         return
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
     network(np.zeros([size or 1 for size in network.input_shape], network.inputs[0].dtype))
-    with warnings.catch_warnings(action="ignore"), _safe_optimisers(network):
+    # ONNX Runtime optimises a graph as it loads it. tf2onnx's own passes are slow, and change ConvNeXt's scores.
+    with warnings.catch_warnings(action="ignore"), patch.dict("tf2onnx.optimizer._optimizers", clear=True):
         network.export(str(file), format="onnx", opset_version=OPSET, verbose=False)
     graph = onnx.load(file)
     _replace_erfc(graph.graph)
@@ -100,16 +99,6 @@ def _export_under_tensorflow(network: Any, file: Path) -> None:
         done = subprocess.run([sys.executable, "-P", "-c", script, saved, file], env=environment, capture_output=True)
     if done.returncode:  # not a TrainingError, which would delete the run's checkpoints
         raise ChildProcessError(f"TensorFlow could not export the model: {done.stderr.decode(errors='replace')[-300:]}")
-
-
-def _safe_optimisers(network: Any) -> AbstractContextManager[object]:
-    """tf2onnx changes the scores when it moves transposes past ConvNeXt's normalisation of channels."""
-    from tf2onnx.optimizer import _optimizers
-
-    if not any(isinstance(step, keras.layers.LayerNormalization) and len(step.axis) == 1 for step in leaves(network)):
-        return nullcontext()
-    kept = {name: optimiser for name, optimiser in _optimizers.items() if name != "optimize_transpose"}
-    return patch.dict(_optimizers, kept, clear=True)
 
 
 def _replace_erfc(graph: Any) -> None:
