@@ -45,6 +45,8 @@ class Backbone:
     weights: Weights
     mean: Array
     spread: Array
+    crop: float
+    """The share of a picture's shorter side that its makers keep."""
 
     @property
     def title(self) -> str:
@@ -68,14 +70,14 @@ def load_backbone(name: str, *, download: bool = True) -> Backbone:
         architecture, inputs = config["architecture"], config["pretrained_cfg"]
         if architecture not in ARCHITECTURES:
             raise ValueError
-        mean, spread = np.array(inputs["mean"]), np.array(inputs["std"])
+        mean, spread, crop = np.array(inputs["mean"]), np.array(inputs["std"]), float(inputs.get("crop_pct", 1))
     except (OSError, ValueError, KeyError, TypeError, SafetensorError):
         raise InputError(
             f"--backbone needs {', '.join(PINNED)}, or a folder with the intact {WEIGHTS_FILE} and {CONFIG_FILE} "
             f"of a timm model ({', '.join(ARCHITECTURES)}). {folder} is not one."
         ) from None
     origin = "@".join(PINNED[name]) if name in PINNED else f"sha256:{checksum(folder / WEIGHTS_FILE)}"
-    return Backbone(architecture, origin, weights, mean, spread)
+    return Backbone(architecture, origin, weights, mean, spread, crop)
 
 
 def best_backbone() -> Backbone:

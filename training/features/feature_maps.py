@@ -75,12 +75,13 @@ class FeatureMaps(PixelGrids):
 
     def baseline_inputs(self, split: Split) -> tuple[Integers, Any, Any]:
         """As one would do it by hand: with centre crops, and with no rows kept back for validation."""
-        network = self._baseline.network(self.shape, grid=1) if self._baseline else None
+        baseline, side = self._baseline, self.shape[0]
+        network: Any = baseline and baseline.network(self.shape, grid=1)
 
         def maps(rows: Sequence[int]) -> Array:
-            if network is None:
+            if not baseline:
                 return self.batch(np.array(rows))
-            crops = np.array([_centre_crop(self._pictures[row], self.shape[0]) for row in rows], np.float32)
+            crops = np.array([_centre_crop(self._pictures[row], side, baseline.crop) for row in rows], np.float32)
             return np.asarray(network.predict_on_batch(crops))
 
         def vectors(rows: Integers) -> Floats:
@@ -102,10 +103,10 @@ class FeatureMaps(PixelGrids):
         return np.asarray(maps, np.float32)
 
 
-def _centre_crop(picture: Picture, side: int) -> Array:
+def _centre_crop(picture: Picture, side: int, share: float) -> Array:
     if isinstance(picture, Path):
         photo = open_photo(picture)
         image = photo.decode(grey=False, scale=min(1, 2 * side / min(photo.stored_size)))
     else:
         image = Image.fromarray(np.broadcast_to(picture, (*picture.shape[:2], 3)))
-    return np.asarray(ImageOps.fit(image, (side, side)))
+    return np.asarray(ImageOps.fit(image, (side, side), bleed=(1 - share) / 2))
