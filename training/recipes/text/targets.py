@@ -74,7 +74,9 @@ def head_targets(head: str, examples: Sequence[Example], starting: Floats) -> Ta
     elif head == "talk":  # nearly every sentence of a post is `other`, which would drown the rest
         is_other = values[:, COLUMN["talk", "other"]] == 1
         frequency = np.where(
-            parts == "counsellor", 4, np.where(sources == DIALOGUE, 1, 0.5) * np.where(is_other, 0.1, 1)
+            np.isin(parts, ("counsellor", "practitioners", "steps")),
+            4,
+            np.where(sources == DIALOGUE, 1, 0.5) * np.where(is_other, 0.1, 1),
         )
     return Targets(values, trust, frequency)
 
