@@ -5,6 +5,7 @@ python -m benchmarks.summaries DATA [--show-flags]
 
 import gzip
 import json
+from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
@@ -44,6 +45,19 @@ def count_flags(title, results, show):
                 print(f"  {number}, turn {turn.index}, {flag.certainty} {flag.label}: {words}")
 
 
+def count_steps(sessions):
+    """The labels are model-labelled, and cover the last three quarters of each even-numbered session."""
+    rows = read_rows(Path(__file__).with_name("steps.tsv"))
+    labels = {(row["transcript"], int(row["turn"]), int(row["start"])): row["step"] for row in rows}
+    shown = Counter(
+        labels.get((name, step.index, result.turns[step.index].sentences[step.sentence].start), "wrong")
+        for name, result in sessions.items()
+        if int(name) % 2 == 0
+        for step in result.summary.steps
+    )
+    print(f"Steps shown: {dict(shown)}. Clear steps in all: {Counter(labels.values())['clear']}")
+
+
 def main(data: Path, show_flags: bool = False):
     analyser = Analyser()
     with gzip.open(data / "checks/support_chats.jsonl.gz") as lines:
@@ -65,8 +79,10 @@ def main(data: Path, show_flags: bool = False):
     count_flags("Support chats", results, show_flags)
 
     sessions = groupby(read_rows(data / "checks/annomi.csv.gz"), lambda row: row["transcript_id"])
-    turns = ([{"speaker": row["interlocutor"], "text": row["text"]} for row in rows] for _, rows in sessions)
-    count_flags("AnnoMI sessions", [analyser.transcript(spoken, "client") for spoken in turns], show_flags)
+    turns = {name: [{"speaker": row["interlocutor"], "text": row["text"]} for row in rows] for name, rows in sessions}
+    results = {name: analyser.transcript(spoken, "client") for name, spoken in turns.items()}
+    count_flags("AnnoMI sessions", list(results.values()), show_flags)
+    count_steps(results)
 
 
 if __name__ == "__main__":
