@@ -78,7 +78,7 @@ def test_errors_name_the_cause(tmp_path):
 
 
 def test_a_model_trained_on_faces_reads_faces_and_is_scored_on_them(album, run):
-    training.train_image(album, "light", faces=True, **QUICK_IMAGES)
+    training.train_image(album, "light", faces=True, features="pixels", **QUICK_IMAGES)
     [face] = Analyser(only=["light"]).image(saved(lit(0.25)), "light").faces
     assert face.predictions["light"].label == "sadness"
 

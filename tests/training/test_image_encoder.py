@@ -8,6 +8,7 @@ import pytest
 from safetensors.numpy import save_file
 
 from hypersinh import Analyser
+from hypersinh.engines import load_keras
 from hypersinh.errors import InputError
 from hypersinh.training import evaluate_model, train_image, tune_image
 from hypersinh.training.data.examples import picture_pixels
@@ -53,6 +54,18 @@ def test_a_tuned_version_holds_all_it_needs_and_can_be_corrected(backbone, photo
     assert [answer.predictions["a"].label for answer in answers] == list(COLOURS)
 
 
+def test_faces_are_served_as_the_crops_that_were_learnt(backbone, tmp_path):
+    shades = np.repeat([40, 200], 10)
+    crops = (shades[:, None, None] + np.random.default_rng(0).integers(20, size=(20, 48, 48))).astype(np.uint8)
+    np.savez(tmp_path / "a.npz", x=crops, y=shades)
+    trained = train_image(tmp_path / "a.npz", "a", faces=True, backbone=str(backbone), epochs=6, learning_rate=0.05)
+    assert trained.version.manifest().preparation.shape == (48, 48, 1)
+    answers = Analyser().images([picture((45, 45, 45)), picture((210, 210, 210))], "a", detect=False).results
+    assert [answer.faces[0].predictions["a"].label for answer in answers] == ["40", "200"]
+    network, faces = load_keras(trained.version.folder / "model.keras"), crops[..., None].astype("f")
+    np.testing.assert_array_equal(network(faces), network(faces, training=False))
+
+
 @pytest.mark.parametrize(
     ("options", "count", "side", "kind"),
     [
@@ -60,8 +73,11 @@ def test_a_tuned_version_holds_all_it_needs_and_can_be_corrected(backbone, photo
         ({}, 50_000, 500, "encoder"),
         ({}, 300, 32, "encoder"),
         ({}, 50_000, 32, "pixels"),
-        ({}, 300, 28, "pixels"),
-        ({"faces": True}, 300, 48, "pixels"),
+        ({}, 300, 28, "encoder"),
+        ({}, 3_000, 28, "pixels"),
+        ({}, 300, 16, "pixels"),
+        ({"image_size": 28}, 300, 500, "pixels"),
+        ({"faces": True}, 300, 48, "encoder"),
         ({"features": "pixels"}, 300, 500, "pixels"),
     ],
 )
@@ -107,7 +123,7 @@ def test_a_damaged_folder_is_named(backbone):
     config = backbone / "config.json"
     config.write_text(config.read_text().replace("resnet18", "convnext_tiny"))
     with pytest.raises(InputError, match="not that of a timm ConvNeXt-Tiny"):
-        backbones.load_backbone(str(backbone)).network((32, 32, 3), grid=1)
+        backbones.load_backbone(str(backbone)).network((32, 32, 3), 32, grid=1)
     (backbone / "model.safetensors").write_bytes(b"cut short")
     with pytest.raises(InputError, match="backbone is not one"):
         backbones.load_backbone(str(backbone))
@@ -118,7 +134,7 @@ def test_a_damaged_folder_is_named(backbone):
 )
 def test_the_hubs_networks_still_know_imagenets_ants_and_bees(shared_data, name, classifier, numbers):
     loaded, shape = backbones.load_backbone(name), (224, 224, 3)
-    network = loaded.network(shape, grid=1)
+    network = loaded.network(shape, 224, grid=1)
     for answer, folder in enumerate(("ants", "bees")):
         files = sorted((shared_data / "checks" / "ants_and_bees" / "train" / folder).iterdir())[:6]
         vectors = network(np.array([picture_pixels(file, shape) for file in files], "f")).numpy()[:, 0, 0]

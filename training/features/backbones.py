@@ -52,10 +52,15 @@ class Backbone:
     def title(self) -> str:
         return ARCHITECTURES[self.architecture][0]
 
-    def network(self, shape: Shape, grid: int) -> Any:
-        """From pixels of 0 to 255 to feature maps of at most `grid` cells a side."""
-        pixels = keras.Input(shape, name="pixels")
-        values = keras.layers.Rescaling((1 / 255 / self.spread).tolist(), (-self.mean / self.spread).tolist())(pixels)
+    def network(self, shape: Shape, side: int, grid: int) -> Any:
+        """From pixels of 0 to 255, enlarged to `side`, to feature maps of at most `grid` cells a side."""
+        values = pixels = keras.Input(shape, name="pixels")
+        if shape[:2] != (side, side):
+            # Resizing is in training mode by default, which would turn on the dropout after it.
+            values = keras.layers.Resizing(side, side)(values, training=False)
+        if shape[2] == 1:
+            values = keras.layers.Concatenate()([values] * 3)
+        values = keras.layers.Rescaling((1 / 255 / self.spread).tolist(), (-self.mean / self.spread).tolist())(values)
         try:
             return keras.Model(pixels, ARCHITECTURES[self.architecture][1](values, self.weights, grid))
         except (KeyError, ValueError):

@@ -15,6 +15,7 @@ from hypersinh.text.language import is_english
 
 from ..console import say
 from ..data.examples import Examples, Picture
+from ..data.face_examples import face_shape
 from ..data.gathering import gather
 from ..data.splits import TRAIN, Split, split_rows, text_contents
 from ..data.targets import Targets, check_counts, doubts, infer_targets, rare_labels, without_labels
@@ -29,7 +30,8 @@ MAX_ENCODER_WORDS = 1_000_000
 MIN_ENGLISH_SHARE = 0.8
 MIN_ENCODER_SIDE = 32  # what a ResNet shrinks to one cell
 ENCODER_SIDES = (128, 224)
-MANY_IMAGES = 5_000
+MIN_PICTURE_SIDE = 28  # as in Fashion-MNIST, whose pictures are still worth enlarging
+MANY_IMAGES, MANY_TINY_IMAGES = 5_000, 1_000
 AS_ASKED = "as asked"
 
 
@@ -64,6 +66,8 @@ def _image_features(pictures: Sequence[Picture], options: ImageOptions, folder: 
     kind, reason = choose_image_features(options, len(pictures), own_side)
     if kind == "encoder":
         side = options.image_size or int(np.clip(2 * own_side, *ENCODER_SIDES))
+        # Faces have been cropped already, and the service must crop them in the same way.
+        shape = face_shape(options.image_size) if options.faces else (side, side, 3)
         try:
             backbone = load_backbone(options.backbone) if options.backbone else best_backbone()
         except DownloadError as error:
@@ -75,7 +79,7 @@ def _image_features(pictures: Sequence[Picture], options: ImageOptions, folder: 
             say(f"Features: encoder, a pretrained {backbone.title} at {side} x {side} pixels, {reason}.")
             # One who gives a folder may not want the hub to be asked.
             baseline = baseline_backbone(backbone, download=options.backbone in (None, *PINNED))
-            return FeatureMaps(pictures, (side, side, 3), folder, backbone, baseline)
+            return FeatureMaps(pictures, shape, side, folder, backbone, baseline)
     height, width, channels = shape = choose_shape(pictures, options.image_size)
     say(f"Features: {width} x {height} pixels, {'grey' if channels == 1 else 'colour'}, {reason}.")
     return PixelGrids(pictures, shape, folder)
@@ -87,12 +91,10 @@ def choose_image_features(options: ImageOptions, count: int, side: int) -> tuple
         return options.features, AS_ASKED
     if options.backbone:
         return "encoder", AS_ASKED
-    if options.faces:
-        return "pixels", "since the pretrained network was not taught faces"
-    side = min(side, options.image_size or side)
-    if side < MIN_ENCODER_SIDE:
+    if side < MIN_PICTURE_SIDE or (options.image_size or MIN_ENCODER_SIDE) < MIN_ENCODER_SIDE:
         return "pixels", "since the images are too small for a pretrained network"
-    if side <= MAX_DEFAULT_SIDE and count > MANY_IMAGES:
+    side = min(side, options.image_size or side)
+    if side <= MAX_DEFAULT_SIDE and count > (MANY_TINY_IMAGES if side < MIN_ENCODER_SIDE else MANY_IMAGES):
         return "pixels", f"since {count:,} small images are enough to learn from"
     return "encoder", "since it needs far fewer images than learning from pixels"
 

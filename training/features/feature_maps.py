@@ -23,16 +23,23 @@ from .pixels import BASELINE_ROWS, PixelGrids
 
 ENCODED_AT_ONCE = 4
 GRID = 3  # cells a side that the maps are averaged down to
+PLACE_WEIGHT = 0.25  # handwriting needs the cells' places, while more weight overfits photos
 
 
 class FeatureMaps(PixelGrids):
     baseline_strength = 1.0
 
     def __init__(
-        self, pictures: Sequence[Picture], shape: Shape, folder: Path, backbone: Backbone, baseline: Backbone | None
+        self,
+        pictures: Sequence[Picture],
+        shape: Shape,
+        side: int,
+        folder: Path,
+        backbone: Backbone,
+        baseline: Backbone | None,
     ) -> None:
-        """Without a `baseline` network, the linear baseline reads the backbone's own maps."""
-        self._encoder = backbone.network(shape, GRID)
+        """The backbone sees `side` pixels a side. Without a `baseline` network, the baseline reads the same maps."""
+        self._encoder, self._side = backbone.network(shape, side, GRID), side
         super().__init__(pictures, shape, folder)
         self.baseline_name = f"Frozen {(baseline or backbone).title} with logistic regression"
         self.settings = {"backbone": backbone.origin}
@@ -41,7 +48,8 @@ class FeatureMaps(PixelGrids):
     def choose_augmentation(self, targets: Targets, split: Split, mirror: bool | None = None) -> None:
         """Encodes the images. Mirroring doubles that work, so it is done only if asked for."""
         say(f"Mirroring: {'on, as asked' if mirror else 'off (--mirror turns it on)'}.")
-        self._directions, self._keeps_places = (1, -1) if mirror else (1,), targets.task == "regression"
+        self._directions = (1, -1) if mirror else (1,)
+        self._place_weight = 1 if targets.task == "regression" else PLACE_WEIGHT  # the target may be a position
         with self._maps_file.open("wb") as stream:
             for rows in chunks(range(len(self.digests)), ENCODED_AT_ONCE, "Encoding images"):
                 pixels = super().batch(np.array(rows))
@@ -65,7 +73,7 @@ class FeatureMaps(PixelGrids):
 
     def network(self, outputs: int, choices: Hyperparameters) -> Any:
         shape = self._encoder.output_shape[1:]
-        return map_network(shape, self._centre, self._variance, outputs, choices, keep_places=self._keeps_places)
+        return map_network(shape, self._centre, self._variance, outputs, choices, self._place_weight)
 
     def batch(self, rows: Integers) -> Array:
         return self._maps(rows, 0)
@@ -75,8 +83,8 @@ class FeatureMaps(PixelGrids):
 
     def baseline_inputs(self, split: Split) -> tuple[Integers, Any, Any]:
         """As one would do it by hand: with centre crops, and with no rows kept back for validation."""
-        baseline, side = self._baseline, self.shape[0]
-        network: Any = baseline and baseline.network(self.shape, grid=1)
+        baseline, side = self._baseline, self._side
+        network: Any = baseline and baseline.network((side, side, 3), side, grid=1)
 
         def maps(rows: Sequence[int]) -> Array:
             if not baseline:

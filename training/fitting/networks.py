@@ -90,12 +90,12 @@ def map_network(
     variance: float,
     outputs: int,
     choices: Hyperparameters,
-    *,
-    keep_places: bool,
+    place_weight: float,
 ) -> Any:
     """A convolutional head on a backbone's feature maps, whose channels have this centre and mean variance.
 
     The last layer also reads the maps' own means, so that a few rows are enough to match a linear model.
+    `place_weight` scales what it reads of each cell, which tells where things are.
     """
     maps = keras.Input(shape, name="maps")
     standardise = layers.BatchNormalization(center=False, scale=False, epsilon=1e-6, trainable=False)
@@ -103,6 +103,6 @@ def map_network(
     standardise.set_weights([centre, np.full_like(centre, variance)])
     for _ in range(choices.layers):
         values = activate(layers.Conv2D(choices.units, 1)(values), choices.activation)
-    learnt = layers.Flatten()(values) if keep_places else layers.GlobalAveragePooling2D()(values)
+    learnt = layers.Rescaling(place_weight)(layers.Flatten()(values))
     both = layers.Concatenate()([layers.GlobalAveragePooling2D()(standard), learnt])
     return keras.Model(maps, layers.Dense(outputs, kernel_initializer="zeros")(layers.Dropout(choices.dropout)(both)))
