@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -110,17 +111,15 @@ def baseline_backbone(chosen: Backbone, *, download: bool) -> Backbone | None:
 
 
 def _from_hub(repository: str, revision: str, *, download: bool) -> Path:
-    if download and not isinstance(try_to_load_from_cache(repository, WEIGHTS_FILE, revision=revision), str):
-        say(f"Downloading {repository} from Hugging Face, once. None of your data is sent.")
+    fetch = partial(hf_hub_download, repository, revision=revision, local_files_only=not download)
     try:
-        files = [
-            hf_hub_download(repository, file, revision=revision, local_files_only=not download)
-            for file in (CONFIG_FILE, WEIGHTS_FILE)
-        ]
+        fetch(CONFIG_FILE)
+        if download and not isinstance(try_to_load_from_cache(repository, WEIGHTS_FILE, revision=revision), str):
+            say(f"Downloading {repository} from Hugging Face, once. None of your data is sent.")
+        return Path(fetch(WEIGHTS_FILE)).parent
     except Exception as error:  # the hub's client and its HTTP library each have their own
         raise DownloadError(
             f"{repository} could not be downloaded ({type(error).__name__}). On a machine that is online, run "
             f"`hf download {repository} {CONFIG_FILE} {WEIGHTS_FILE} --revision {revision} --local-dir FOLDER`, "
             "copy the folder here, and give --backbone FOLDER."
         ) from error
-    return Path(files[0]).parent

@@ -57,7 +57,7 @@ def image_dataset(data: Path, options: ImageOptions, folder: Path) -> Dataset:
     examples, sides, targets = _labelled(data, options)
     features = _image_features(examples.inputs, options, folder)
     split = _split(targets, features.digests, examples.groups, sides)
-    features.choose_augmentation(targets, split, True if options.faces and options.mirror is None else options.mirror)
+    features.choose_augmentation(targets, split, options.mirror)
     return Dataset(options.input, features, targets, split, examples, features.digests)
 
 
