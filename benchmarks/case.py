@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.transcripts import WORDS_AN_HOUR, read_transcripts, seconds, talk
@@ -18,6 +19,7 @@ from hypersinh.report.wording import clock
 from tests.support.processes import Server
 
 SESSIONS = 12
+FILES_AT_ONCE = 3  # as in the page's requests.js
 
 
 def write_sessions(annomi: Path, folder: Path) -> list[Path]:
@@ -43,14 +45,15 @@ def time_interfaces(files: list[Path], runs: int, folder: Path) -> None:
     def upload(some: list[Path], format: str):
         return post(f"/v1/case?format={format}", files=[("files", (file.name, file.read_bytes())) for file in some])
 
-    def one_at_a_time() -> None:
-        sessions = [upload([file], "json").json()["sessions"][0] for file in files]
+    def as_the_page_does() -> None:
+        with ThreadPoolExecutor(FILES_AT_ONCE) as pool:
+            sessions = list(pool.map(lambda file: upload([file], "json").json()["sessions"][0], files))
         post("/v1/case?format=html", json={"sessions": sessions})
 
     command = [sys.executable, "-m", "hypersinh", "report", *files, "--out", folder / "case.html"]
     interfaces = {
         "Python": lambda: analyser.case(files),
-        "HTTP, a file at a time, then the report": one_at_a_time,
+        "HTTP, as the page sends them": as_the_page_does,
         "HTTP, with every session's report inside": lambda: upload(files, "html"),
         "Command, the same, from a cold start": lambda: subprocess.run(command, check=True, capture_output=True),
     }
