@@ -33,7 +33,10 @@ _OWN = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["pro
 INSTALLS = {
     "transformers": [["torch==2.13.0", "transformers==5.23.0", *_SERVERS]],
     # fer also lists video libraries and a second face detector, which its defaults never load.
-    "fer": [["tensorflow", "opencv-python-headless<5", "setuptools<81", *_SERVERS], ["--no-deps", "fer==25.10.3"]],
+    "fer": [
+        ["tensorflow==2.22.1", "opencv-python-headless<5", "pillow", "setuptools<81", *_SERVERS],
+        ["--no-deps", "fer==25.10.3"],
+    ],
     "same-model": [["--constraint", str(ROOT / "constraints.txt"), *_OWN], _LITSERVE],
 }
 """By peer model, the arguments of each `pip install` that builds its environment."""
