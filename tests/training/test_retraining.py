@@ -122,6 +122,24 @@ def test_a_binary_model_can_be_corrected_and_then_gain_a_class(tmp_path):
     assert [read("two", text).label for text in texts] == ["work", "sleep", "pets", "work"]
 
 
+def test_missed_rows_of_one_label_do_not_make_a_model_of_words_forget_the_other(tmp_path):
+    random, shares = np.random.default_rng(0), 1 / np.arange(1, 1001)
+    leanings = np.exp(random.normal(0, 0.25, 1000))
+
+    def rows(label, count):
+        odds = shares * leanings ** {"up": 1, "down": -1}[label]
+        return [(" ".join(f"w{n}x" for n in random.choice(1000, 60, p=odds / odds.sum())), label) for _ in range(count)]
+
+    train_text(write_table(tmp_path / "a.csv", rows("up", 150) + rows("down", 150)), "own", **QUICK)
+    first = Analyser()
+    missed = [row for row in rows("up", 250) if first.text(row[0], ["own"]).predictions["own"].label == "down"]
+    train_text(write_table(tmp_path / "b.csv", missed), "own", from_="own")
+    unseen = write_table(tmp_path / "c.csv", rows("up", 200) + rows("down", 200))
+    before, after = (evaluate_model(f"own:{number}", unseen).summary["macro_f1"] for number in (1, 2))
+    assert after > before - 0.02
+    assert evaluate_model("own:2", tmp_path / "b.csv").summary["accuracy"] == 1
+
+
 def test_a_regression_model_moves_towards_its_corrections(tmp_path):
     amounts = {"work": 10.5, "sleep": 30.5}
     rows = [(text, amounts[label]) for text, label in text_rows(amounts)]

@@ -27,6 +27,7 @@ from .readout import Correction, Outputs, Readout
 
 REPLAY_FILE = "replay.csv"
 SAMPLED_ANCHORS = 1_000
+CLOSE_CALL_SCALE = 0.5
 SAMPLE_ROWS = 16
 TINY = 1e-6
 
@@ -54,14 +55,16 @@ class Parent:
         """The network's input for the first few."""
         return self._prepare(self._parts(inputs[:SAMPLE_ROWS])[0])[0]
 
-    def anchors(self, corrected: Collection[str | bytes]) -> Outputs | None:
+    def anchors(self, corrected: Collection[str | bytes], *, adds_labels: bool) -> Outputs | None:
         """Inputs whose scores should stay as they are. A text that is being corrected is not one."""
         parts = []
         if REPLAY_FILE in self.carried:
             texts = read_texts(self.carried[REPLAY_FILE]).inputs
             kept = [text for text, content in zip(texts, text_contents(texts), strict=True) if content not in corrected]
             parts += [self._read(self._parts(kept))[0]] if kept else []
-        if self.memory:
+        if self.memory and isinstance(self.model.preparer, WordPreparer) and not adds_labels:
+            parts.append(_close_calls(self.memory))
+        elif self.memory:
             parts.append(self._drawn(self.memory, seed=0))
         return Outputs.join(parts) if parts else None
 
@@ -116,3 +119,12 @@ class Parent:
 
         model = replace(self.model, manifest=manifest, network=network)
         return np.concatenate([model.score_passages(passages) for passages in parts])
+
+
+def _close_calls(memory: Memory) -> Outputs:
+    """Anchors for a model of words. It is so sure of its training rows that their own scores would hold nothing back.
+
+    These are many and less sure, as new rows are. They would also keep a new label from being learnt.
+    """
+    drawn = memory.sample(max(2, SAMPLED_ANCHORS // len(memory.means)), seed=0, dense=False)
+    return Outputs(drawn.features, CLOSE_CALL_SCALE * drawn.logits)

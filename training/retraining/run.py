@@ -75,7 +75,7 @@ def retrain(
     parent = Parent(model, len(manifest.labels) if relabel else 0)
     labelled = parent.read_labelled(examples, manifest)
     contents = _contents(examples, labelled, options)
-    anchors = parent.anchors(set(contents))
+    anchors = parent.anchors(set(contents), adds_labels=manifest.labels != model.manifest.labels)
     checks = (
         [] if relabel else [parent.read_labelled(rows, manifest) for rows in check_sets(model.version, check).values()]
     )
