@@ -21,13 +21,14 @@ from ..data.splits import text_contents
 from ..data.targets import encode_targets
 from ..publishing.promotion import CHECK_FILE
 from ..scoring.scores import decide
-from .correction import MAX_GUARDED_SHIFT, LabelledOutputs, to_scores
+from .correction import LabelledOutputs, to_scores
 from .memory import ROWS_PER_PASS, Memory
 from .readout import Correction, Outputs, Readout
 
 REPLAY_FILE = "replay.csv"
 SAMPLED_ANCHORS = 1_000
 CLOSE_CALL_SCALE = 0.5
+MAX_GUARDED_FALL = 0.15  # in log odds; a larger one seldom leaves recall on real rows as it was
 SAMPLE_ROWS = 16
 TINY = 1e-6
 
@@ -62,10 +63,8 @@ class Parent:
             texts = read_texts(self.carried[REPLAY_FILE]).inputs
             kept = [text for text, content in zip(texts, text_contents(texts), strict=True) if content not in corrected]
             parts += [self._read(self._parts(kept))[0]] if kept else []
-        if self.memory and isinstance(self.model.preparer, WordPreparer) and not adds_labels:
-            parts.append(_close_calls(self.memory))
-        elif self.memory:
-            parts.append(self._drawn(self.memory, seed=0))
+        if self.memory:
+            parts.append(self._drawn(self.memory, seed=0) if parts or adds_labels else self._close_calls(self.memory))
         return Outputs.join(parts) if parts else None
 
     def weakened(self, labels: Collection[str], correction: Correction, manifest: Manifest) -> list[str] | None:
@@ -82,12 +81,20 @@ class Parent:
         given = decide(before, old)
         means = (falls * given).sum(axis=0) / np.maximum(given.sum(axis=0), 1)
         return [
-            label for label, fall in zip(old.labels, means, strict=True) if label in labels and fall > MAX_GUARDED_SHIFT
+            label for label, fall in zip(old.labels, means, strict=True) if label in labels and fall > MAX_GUARDED_FALL
         ]
 
-    def _drawn(self, memory: Memory, seed: int) -> Outputs:
-        copies = int(np.clip(SAMPLED_ANCHORS // len(memory.means), 2, 20))
+    def _drawn(self, memory: Memory, seed: int, most_copies: int = 20) -> Outputs:
+        copies = int(np.clip(SAMPLED_ANCHORS // len(memory.means), 2, most_copies))
         return memory.sample(copies, seed, dense=not isinstance(self.model.preparer, WordPreparer))
+
+    def _close_calls(self, memory: Memory) -> Outputs:
+        """A model is so sure of its training rows that their own scores hold little back.
+
+        These are many and less sure, as new rows are. They would also keep a new label from being learnt.
+        """
+        drawn = self._drawn(memory, seed=0, most_copies=SAMPLED_ANCHORS)
+        return Outputs(drawn.features, CLOSE_CALL_SCALE * drawn.logits)
 
     def _parts(self, inputs: Sequence[Any]) -> list[Any]:
         """A pass's worth each. Texts become `Passages`, which keep their vectors."""
@@ -119,12 +126,3 @@ class Parent:
 
         model = replace(self.model, manifest=manifest, network=network)
         return np.concatenate([model.score_passages(passages) for passages in parts])
-
-
-def _close_calls(memory: Memory) -> Outputs:
-    """Anchors for a model of words. It is so sure of its training rows that their own scores would hold nothing back.
-
-    These are many and less sure, as new rows are. They would also keep a new label from being learnt.
-    """
-    drawn = memory.sample(max(2, SAMPLED_ANCHORS // len(memory.means)), seed=0, dense=False)
-    return Outputs(drawn.features, CLOSE_CALL_SCALE * drawn.logits)
