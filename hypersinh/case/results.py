@@ -29,6 +29,7 @@ class Session(Result):
     """For a journal, that of its last entry."""
     kind: Kind
     clients: list[str]
+    client_guessed: bool
     summary: Summary
     tone: Annotated[float, Field(ge=-1, le=1)] | None
     """The mean of positive minus negative score in the client's words."""

@@ -26,6 +26,7 @@ def session_of(result: TranscriptResult | JournalResult, name: str, position: in
         date=result.date,
         kind="transcript" if isinstance(result, TranscriptResult) else "journal",
         clients=result.clients if isinstance(result, TranscriptResult) else [],
+        client_guessed=isinstance(result, TranscriptResult) and result.client_guessed,
         summary=summary,
         tone=mean_tone(passages),
         screened=passages[0].flags is not None,

@@ -99,7 +99,8 @@ def case_overview(case: CaseResult) -> list[str]:
     kinds = [session.kind for session in case.sessions]
     counts = [counted(kinds.count(kind), noun) for kind, noun in _SESSION_NOUNS.items() if kind in kinds]
     newest_first = [case.sessions[case.latest], *reversed(case.sessions)]
-    named = next(filter(None, (_named_clients(session.clients) for session in newest_first)), [])
+    chosen = [session.clients for session in case.sessions if not session.client_guessed]
+    named = next(filter(None, (_named_clients(s.clients, is_guess=s.clients not in chosen) for s in newest_first)), [])
     return [" and ".join(counts), *_span([session.date for session in case.sessions]), *named]
 
 

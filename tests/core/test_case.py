@@ -139,6 +139,8 @@ def test_the_client_may_be_spelt_in_several_ways_but_two_clients_are_pointed_out
 
     case = known.case([named("Maya"), named("Maya Lind")], client=["maya", "Maya Lind"])
     assert ([session.result.client_guessed for session in case.sessions], case.notes) == ([False, False], [])
+    assert "a guess" not in words_in(save(case, "docx"))
+    assert "client: Maya (a guess)" in words_in(save(known.case([named("Maya")]), "docx"))
     assert "not the same in every file" in known.case([named("Maya"), named("Tom")]).notes[0]
     with pytest.raises(InputError, match="no speaker in any"):
         known.case([named("Maya")], client="Tom")
