@@ -52,5 +52,5 @@ $(BIN)/pip:
 
 .venv/.everything: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing everything into .venv, which takes a few minutes"
-	$(INSTALL) '.[train,ray,dev]'
+	$(INSTALL) '.[train,ray,jax,dev]'
 	@touch .venv/.serving $@
