@@ -9,10 +9,13 @@ import subprocess
 import sys
 import tomllib
 import zipfile
-from importlib import import_module
+from importlib import import_module, metadata
 from importlib.util import find_spec
 
+import grimp
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from hypersinh.errors import InputError, needs_extra
 from tests.support.tiny_models import ROOT
@@ -101,3 +104,32 @@ def test_every_dependency_is_pinned_without_an_address():
     wanted = {re.match(r"[\w-]+", requirement)[0] for group in groups for requirement in group}
     assert wanted <= set(re.findall(r"^([\w-]+)==", pins, re.MULTILINE)), "Run: make constraints"
     assert "://" not in pins
+
+
+def brought_in_by(requirements, extras=()):
+    """The distributions that pip installs for these requirements, with their own."""
+    names = set()
+    for needed in map(Requirement, requirements):
+        if not needed.marker or any(needed.marker.evaluate({"extra": extra}) for extra in ("", *extras)):
+            names |= {canonicalize_name(needed.name)}
+            names |= brought_in_by(metadata.requires(needed.name) or [], needed.extras)
+    return names
+
+
+@pytest.mark.parametrize(
+    ("package", "extras", "optional"),
+    [
+        ("hypersinh", [], {"keras", "tensorflow", "ray", "pyarrow"}),
+        ("service", [], set()),
+        ("training", ["train"], {"jax"}),
+    ],
+)
+def test_an_install_without_the_development_tools_has_all_that_it_imports(package, extras, optional):
+    project = PROJECT["project"]
+    added = [requirement for extra in extras for requirement in project["optional-dependencies"][extra]]
+    present = brought_in_by(project["dependencies"] + added)
+    modules = grimp.build_graph(package, include_external_packages=True, cache_dir=None).modules
+    imported = {module.partition(".")[0] for module in modules} - {"hypersinh", package, *sys.stdlib_module_names}
+    providers = metadata.packages_distributions()
+    missing = {name for name in imported if present.isdisjoint(map(canonicalize_name, providers.get(name, [])))}
+    assert missing == optional
