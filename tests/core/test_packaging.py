@@ -98,10 +98,14 @@ def test_the_shipped_models_stay_small():
     assert max(sizes) <= 35e6
 
 
+def declared(extras):
+    optional = PROJECT["project"]["optional-dependencies"]
+    return PROJECT["project"]["dependencies"] + [requirement for extra in extras for requirement in optional[extra]]
+
+
 def test_every_dependency_is_pinned_without_an_address():
     pins = (ROOT / "constraints.txt").read_text(encoding="utf-8")
-    groups = [PROJECT["project"]["dependencies"], *PROJECT["project"]["optional-dependencies"].values()]
-    wanted = {re.match(r"[\w-]+", requirement)[0] for group in groups for requirement in group}
+    wanted = {Requirement(requirement).name for requirement in declared(PROJECT["project"]["optional-dependencies"])}
     assert wanted <= set(re.findall(r"^([\w-]+)==", pins, re.MULTILINE)), "Run: make constraints"
     assert "://" not in pins
 
@@ -125,9 +129,7 @@ def brought_in_by(requirements, extras=()):
     ],
 )
 def test_an_install_without_the_development_tools_has_all_that_it_imports(package, extras, optional):
-    project = PROJECT["project"]
-    added = [requirement for extra in extras for requirement in project["optional-dependencies"][extra]]
-    present = brought_in_by(project["dependencies"] + added)
+    present = brought_in_by(declared(extras))
     modules = grimp.build_graph(package, include_external_packages=True, cache_dir=None).modules
     imported = {module.partition(".")[0] for module in modules} - {"hypersinh", package, *sys.stdlib_module_names}
     providers = metadata.packages_distributions()
