@@ -48,7 +48,7 @@ class Fitted:
     """Inputs for each of them."""
 
     def read(self, texts: Sequence[str]) -> list[Prediction]:
-        """As the analyser would."""
+        """As the analyser would, but with no `talk` to leave courtesies out of a text's feelings."""
         name = self.model.version.name
         return [result.predictions[name] for result in Reading(_passages(tuple(texts)), {name: self.model}).results]
 
